@@ -1,0 +1,24 @@
+/* Quantities and names as people type and read them. Callers g_free() every string returned. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* "1.5s", "800 ms", "5min", "2h". A bare number is seconds; a bare "m" is refused. */
+bool parse_duration(const char *text, uint64_t *ns);
+/* "4096", "256k", "4M", "4MiB", "200MB". */
+bool parse_size(const char *text, uint64_t *bytes);
+
+/* Three significant digits: "812 ns", "1.50 ms", "12.3 s". */
+char *format_duration(uint64_t ns);
+char *format_size(uint64_t bytes);
+/* "1,234,567" */
+char *format_count(uint64_t count);
+
+/* Valid UTF-8 on one line, with control and direction characters spelled out as escapes. */
+char *text_printable(const char *name);
+/* One CSV field: printable, quoted where needed, and never a formula to a spreadsheet. */
+char *text_csv_field(const char *name);
+/* The entry of the NULL-ended `choices` that is closest to what was typed. Not a copy. */
+const char *text_nearest(const char *typed, const char *const *choices);

@@ -1,0 +1,21 @@
+/* The trace that a command reads, and the part of it that the user asked for. */
+#pragma once
+
+#include "timeline/timeline.h"
+
+struct input {
+	char *from, *to, *thread; /* as typed */
+	struct trace *trace;
+	struct timeline_filter filter;
+};
+
+/* --from, --to and --thread, for command_parse(). */
+GOptionGroup *input_option_group(struct input *input);
+
+/*
+ * Opens the one operand left in argv, or else the newest trace in this folder, and checks the
+ * filters against it. Long reads show progress on a terminal.
+ */
+MUST_CHECK bool input_open(struct input *input, int argc, char **argv, GError **error);
+/* Says on standard error if the trace proved cut or damaged. Safe on a zeroed input. */
+void input_close(struct input *input);

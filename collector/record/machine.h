@@ -1,0 +1,20 @@
+/* What this machine has and allows. */
+#pragma once
+
+#include "trace/run.h"
+
+#include <sys/types.h>
+
+/* Why perf_event_open failed with `error_number`, and how to lift that. The caller frees it. */
+char *machine_explain_perf_error(int error_number);
+
+/* Fills in the name, the core counts and the CPU quota, as they are for process `pid`. */
+void machine_describe(pid_t pid, struct run_host *host);
+/* How long the CPU quota has throttled this process's control group so far; 0 without one. */
+uint64_t machine_throttled_ns(void);
+
+/*
+ * If the preload cannot see into this program (static, Go, setuid, file capabilities, another
+ * architecture), a sentence that says so and what is missing; else NULL. The caller frees it.
+ */
+char *machine_inspect_program(const char *path);

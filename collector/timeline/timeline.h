@@ -1,0 +1,176 @@
+/*
+ * The one replay that turns events into states, holds, waits and wake edges. Every analysis and
+ * export observes it, so no two can disagree. It streams: its memory follows what is open at one
+ * time, not the length of the trace. What an observer is given is valid during that call only.
+ */
+#pragma once
+
+#include "trace/trace.h"
+
+#include <stddef.h>
+
+/* A time or count that was not measured. */
+#define UNMEASURED UINT64_MAX
+
+struct timeline_filter {
+	uint64_t from, to; /* everything is clipped to these; 0 and UINT64_MAX for all */
+	/* A name, a glob or a tid; NULL for all. Other threads still wake and hold, but only
+	 * `thread_start` and `thread_end` hear of them, with `selected` false. */
+	const char *thread;
+};
+
+#define TIMELINE_EVERYTHING ((struct timeline_filter){.to = UINT64_MAX})
+
+/* What a thread's time off the CPU was for. */
+enum wait_class {
+	WAIT_NONE, /* in no call that we see: if blocked, unexplained */
+	WAIT_LOCK,
+	WAIT_CONDITION,
+	WAIT_BARRIER,
+	WAIT_SEMAPHORE,
+	WAIT_ONCE,
+	WAIT_FUTEX,
+	WAIT_JOIN,  /* for a thread or a child process */
+	WAIT_SLEEP, /* or for a signal */
+	WAIT_YIELD,
+	WAIT_IO,
+	WAIT_WEFT, /* for room in the ring */
+	WAIT_CLASS_COUNT
+};
+
+const char *wait_class_name(enum wait_class class);
+enum wait_class wait_class_of_call(enum call call);
+
+enum thread_state {
+	STATE_RUNNING,
+	STATE_PREEMPTED, /* runnable but not running, after a wake too */
+	STATE_BLOCKED,
+	STATE_COUNT
+};
+
+/* What the counters counted over some stretch, in the order of run.counters. */
+struct counter_delta {
+	uint64_t value; /* UNMEASURED if it was not read at both ends, or never ran */
+	bool estimated; /* scaled for multiplexing */
+};
+
+struct allocator_delta {
+	uint64_t calls, bytes, ns; /* UNMEASURED without the `alloc` group */
+};
+
+struct timeline_thread {
+	uint32_t index; /* dense from 0, in order of start; the same in every replay of a window */
+	uint32_t id;    /* its number in events */
+	uint32_t process, tid;
+	const char *name; /* the latest; lives as long as the trace */
+	uint32_t entry_stack;
+	bool selected;
+	uint64_t start;
+	/* The rest is final at `thread_end`. Paused time is in none of it. */
+	uint64_t end;
+	bool exited;                           /* rather than outliving the window */
+	uint64_t state_ns[STATE_COUNT];        /* the sums of its spans; together, its lifetime */
+	uint64_t blocked_ns[WAIT_CLASS_COUNT]; /* state_ns[STATE_BLOCKED], split */
+	bool states_estimated;                 /* there were no switch records, or some were lost */
+	uint64_t switches, migrations;         /* or UNMEASURED */
+	const struct counter_delta *counters;
+	struct allocator_delta allocator;
+};
+
+/* A thread's spans come in order and tile its life, but may come later than its other news. */
+struct span {
+	const struct timeline_thread *thread;
+	uint64_t begin, end;
+	enum thread_state state;
+	int cpu; /* while running, if known; else -1 */
+	/* The wait that it is inside, in whatever state: a spinning thread is running. */
+	enum wait_class wait_class;
+	enum call call;
+	uint32_t object, stack;
+};
+
+/* One holder's part in a wait for a lock. */
+struct blame_share {
+	uint32_t thread_index; /* NO_THREAD: the lock was free and the waiter not yet running */
+	uint32_t stack;        /* the holder's */
+	uint64_t ns;           /* the shares of a wait add up to its length */
+	uint64_t preempted_ns, asleep_ns, io_ns; /* of that, while the holder was not running */
+	bool reader;
+};
+
+#define NO_THREAD UINT32_MAX
+
+/* Told when it ends. An I/O call that never left the CPU is no wait. */
+struct wait {
+	const struct timeline_thread *thread;
+	uint64_t begin, end;
+	enum wait_class class;
+	enum call call;
+	enum call_result result;
+	uint32_t object, mutex, stack;
+	uint64_t timeout_ns; /* 0: none */
+	bool carried;        /* began before the window or a gap */
+	bool unfinished;     /* still waiting where its thread, the window or a gap cut it */
+	/* Who let it go, and when and where: release, signal, post, last arrival, wake or exit. */
+	uint32_t waker_index; /* or NO_THREAD */
+	uint64_t wake_time;
+	uint32_t waker_stack;
+	const struct blame_share *shares; /* for a lock */
+	size_t share_count;
+};
+
+/* Told when it ends. Recursive locking is one hold. */
+struct hold {
+	const struct timeline_thread *thread;
+	uint64_t begin, end;
+	uint32_t object;
+	uint32_t stack; /* the fullest known: of the acquisition, else of the release */
+	enum call call;
+	unsigned flags; /* of its ACQUIRE; with FLAG_LATE, `begin` is only the earliest it can be */
+	bool unfinished;
+};
+
+/* Told when it ends. */
+struct region {
+	const struct timeline_thread *thread;
+	uint64_t begin, end;
+	const uint32_t *path; /* string numbers, outermost first, its own last */
+	size_t depth;
+	uint64_t children_ns;
+	bool carried, unfinished;
+	const struct counter_delta *counters;
+	struct allocator_delta allocator;
+};
+
+/* Any of these may be NULL. Apart from spans, they are called in order of time. */
+struct timeline_observer {
+	void *context;
+	/* `creator` is NULL for the first thread, and for one that is older than the window. */
+	void (*thread_start)(void *context, const struct timeline_thread *thread,
+			     const struct timeline_thread *creator);
+	void (*thread_end)(void *context, const struct timeline_thread *thread);
+	/*
+	 * Every event, after the timeline has taken it in and told what it ended. `thread` is NULL
+	 * for KERNEL_LOST. `cpu` is the thread's latest core, or -1.
+	 */
+	void (*event)(void *context, const struct timeline_thread *thread, int cpu,
+		      const struct event *event);
+	void (*span)(void *context, const struct span *span);
+	void (*wait)(void *context, const struct wait *wait);
+	void (*hold)(void *context, const struct hold *hold);
+	void (*region)(void *context, const struct region *region);
+};
+
+struct timeline_totals {
+	uint64_t from, to;    /* the window, clipped to the trace */
+	uint64_t recorded_ns; /* its length less the gaps */
+	uint64_t events, lost_events, lost_kernel_events;
+	uint64_t stall_ns;
+	uint64_t unclosed_regions, surplus_region_ends;
+	uint32_t thread_count, selected_count;
+};
+
+/* Replays the window once for all the observers. Ignored threads are not `selected`. */
+void timeline_replay(struct trace *trace, const struct timeline_filter *filter,
+		     const struct timeline_observer *observers, size_t observer_count,
+		     struct timeline_totals *totals);

@@ -1,0 +1,55 @@
+/* What a trace says about the run as a whole. */
+#pragma once
+
+#include "calls.h"
+
+#include <glib.h>
+#include <stdint.h>
+
+struct run_host {
+	char *name;
+	uint32_t cpu_count;    /* core numbers are below this */
+	uint32_t usable_cpus;  /* in the program's affinity mask at its start */
+	double cpu_quota;      /* in cores; 0 if there is none */
+	uint64_t throttled_ns; /* by that quota, during the run */
+	bool has_switches, has_samples;
+};
+
+enum counter_source {
+	COUNTER_UNAVAILABLE,
+	COUNTER_READ,     /* from COUNTERS events */
+	COUNTER_SWITCHES, /* derived from switch records: perf's own reads 0 without privilege */
+	COUNTER_MIGRATIONS,
+};
+
+struct run_counter {
+	char *name;
+	char *reason; /* why it is unavailable, and how to get it; else NULL */
+	enum counter_source source;
+	uint32_t value_index; /* in a reading */
+	uint32_t times_index; /* of its group's time enabled; the time running follows */
+	bool user_only;
+	bool one_core_type; /* on a hybrid CPU: time not running is no multiplexing to scale */
+};
+
+struct run {
+	char **command; /* NULL-ended; valid UTF-8, as are all strings here */
+	char *weft_version;
+	int64_t start_unix_ns; /* the wall clock at time 0 */
+	uint32_t groups;       /* GROUP_BIT of each group that was on */
+	bool logs_everything;  /* WEFT_DETAIL=all */
+	uint32_t sample_hz;
+	uint64_t collector_cpu_ns; /* 0 until the recording ends */
+	uint64_t overhead_ns;      /* estimated CPU time of libweft in the program; 0 likewise */
+	uint64_t late_events;      /* came too late for their place, and were stamped later */
+	GArray *hosts;             /* struct run_host */
+	GArray *counters;          /* struct run_counter */
+	GPtrArray *warnings;       /* whole sentences */
+};
+
+/* Empty. It owns all that its fields point to. */
+struct run *run_new(void);
+struct run *run_copy(const struct run *run);
+void run_free(struct run *run);
+/* Adds a warning, unless the same one is there. */
+void run_warn(struct run *run, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -1,0 +1,49 @@
+/* Reads a trace, trusting nothing in it. Definitions are loaded; events are streamed. */
+#pragma once
+
+#include "base/error.h"
+#include "trace/definitions.h"
+#include "trace/event.h"
+#include "trace/run.h"
+
+struct trace;
+
+/* Fails if nothing can be read. A cut or damaged file opens, and gains a warning in its run. */
+struct trace *trace_open(const char *path, GError **error);
+/* Takes over `fd`. `name` is for messages. */
+struct trace *trace_open_fd(int fd, const char *name, GError **error);
+void trace_close(struct trace *trace);
+
+const char *trace_name(const struct trace *trace);
+const struct run *trace_run(const struct trace *trace);
+const struct definitions *trace_definitions(const struct trace *trace);
+/* The times that it covers. The start is above 0 where only the latest was kept. */
+uint64_t trace_start_time(const struct trace *trace);
+uint64_t trace_end_time(const struct trace *trace);
+uint64_t trace_event_count(const struct trace *trace);
+/* Damage in a block of events shows when a cursor meets it, so ask after reading. */
+bool trace_is_complete(const struct trace *trace);
+
+/* Called as any cursor advances, with the share of its window that it has read. */
+void trace_set_progress(struct trace *trace, void (*progress)(void *context, double done),
+			void *context);
+
+struct trace_cursor;
+
+/*
+ * Reads the events from `from` to `to`, using the index. First, stamped with the start of the
+ * window and flagged CARRIED, come those that say what is open there: each live thread's start,
+ * name, latest readings, switch, holds, regions, task and wait.
+ *
+ * Whatever the file holds, a cursor gives known kinds only, times that never decrease, cores below
+ * TRACE_MAX_CPUS, and no event of a thread that has not started or has ended. After a damaged
+ * block, threads pass through PAUSE and RESUME.
+ */
+struct trace_cursor *trace_cursor_new(struct trace *trace, uint64_t from, uint64_t to);
+/* NULL at the end. The event is valid until the next call. */
+const struct event *trace_cursor_next(struct trace_cursor *cursor);
+void trace_cursor_free(struct trace_cursor *cursor);
+
+enum {
+	TRACE_MAX_CPUS = 8192
+};

@@ -1,0 +1,79 @@
+/*
+ * One step of a stack walk, in eight bytes.
+ *
+ * Only the collector reads unwind tables, with libunwind. It boils what it learns about an
+ * address down to a rule and publishes it. The program then walks its own stack by rules alone:
+ * no library, no lock, and no read outside the stack. Where a rule is missing it sends a copy of
+ * the stack instead, from which the collector finishes the walk and learns the rest.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+enum unwind_kind {
+	UNWIND_UNKNOWN, /* not learnt yet */
+	UNWIND_FROM_SP,
+	UNWIND_FROM_FP,
+	UNWIND_OUTERMOST, /* the stack ends here */
+	UNWIND_OPAQUE,    /* no unwind table: generated code, say */
+	UNWIND_COMPLEX,   /* a signal frame or an expression: needs libunwind and a copy */
+};
+
+/* The frame's address (CFA) is sp or fp plus cfa_offset; the other offsets are from the CFA. */
+union unwind_rule {
+	struct {
+		uint64_t kind : 4;
+		int64_t cfa_offset : 24;
+		int64_t return_offset : 18;
+		int64_t fp_offset : 18; /* 0: the function leaves fp alone */
+	};
+	uint64_t bits;
+};
+
+struct unwind_frame {
+	uint64_t ip, sp, fp;
+};
+
+/* Readable stack memory: `size` bytes at `bytes` hold what the program has at `address`. */
+struct stack_window {
+	uint64_t address, size;
+	const unsigned char *bytes;
+};
+
+static inline bool stack_window_read(const struct stack_window *window, uint64_t address,
+				     uint64_t *word)
+{
+	uint64_t offset = address - window->address;
+	if (window->size < sizeof *word || offset > window->size - sizeof *word)
+		return false;
+	memcpy(word, window->bytes + offset, sizeof *word);
+	return true;
+}
+
+/* Drops aarch64's pointer authentication code. */
+static inline uint64_t unwind_plain_address(uint64_t address)
+{
+#ifdef __aarch64__
+	return address & ((UINT64_C(1) << 48) - 1);
+#else
+	return address;
+#endif
+}
+
+/* Moves to the caller by a FROM_SP or FROM_FP rule. False if that would leave the window. */
+static inline bool unwind_step(struct unwind_frame *frame, union unwind_rule rule,
+			       const struct stack_window *window)
+{
+	uint64_t base = rule.kind == UNWIND_FROM_FP ? frame->fp : frame->sp;
+	uint64_t cfa = base + (uint64_t)rule.cfa_offset;
+	uint64_t ip, fp = frame->fp;
+
+	if (cfa <= frame->sp || !stack_window_read(window, cfa + (uint64_t)rule.return_offset, &ip))
+		return false;
+	if (rule.fp_offset && !stack_window_read(window, cfa + (uint64_t)rule.fp_offset, &fp))
+		return false;
+	*frame = (struct unwind_frame){.ip = unwind_plain_address(ip), .sp = cfa, .fp = fp};
+	return true;
+}

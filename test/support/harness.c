@@ -1,0 +1,147 @@
+#include "support/harness.h"
+
+#include <criterion/criterion.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Criterion ends a test's process without freeing anything, and so do the tests. */
+static GPtrArray *kept;
+
+static void *keep(void *memory)
+{
+	if (!kept)
+		kept = g_ptr_array_new();
+	g_ptr_array_add(kept, memory);
+	return memory;
+}
+
+const char *built(const char *relative)
+{
+	g_autofree char *binary = g_file_read_link("/proc/self/exe", NULL);
+	g_autofree char *folder = g_build_filename(binary, "..", "..", relative, NULL);
+	return keep(g_canonicalize_filename(folder, NULL));
+}
+
+const char *source(const char *relative)
+{
+	static char *checkout;
+	if (!checkout)
+		checkout = g_get_current_dir();
+	return keep(g_build_filename(checkout, relative, NULL));
+}
+
+static char *scratch_folder;
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+	(void)status, (void)type, (void)walk;
+	remove(path);
+	return 0;
+}
+
+static void remove_scratch(void)
+{
+	nftw(scratch_folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+const char *scratch(void)
+{
+	if (scratch_folder)
+		return scratch_folder;
+	source("");
+	scratch_folder = g_dir_make_tmp("weft-test-XXXXXX", NULL);
+	cr_assert(scratch_folder && chdir(scratch_folder) == 0);
+	atexit(remove_scratch);
+	g_setenv("WEFT", built("weft"), TRUE);
+	g_setenv("LIBWEFT", built("libweft.so"), TRUE);
+	g_setenv("PROGRAMS", built("programs"), TRUE);
+	/* Else a Criterion binary among our descendants would take itself for a worker. */
+	g_unsetenv("BXFI_MAP");
+	return scratch_folder;
+}
+
+static struct outcome run(const char *command)
+{
+	const char *argv[] = {"timeout", "--kill-after=5", "120", "bash", "-c", command, NULL};
+	struct outcome outcome = {0};
+	g_autoptr(GError) error = NULL;
+	int status;
+
+	cr_assert(g_spawn_sync(scratch(), (char **)argv, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL,
+			       &outcome.out, &outcome.err, &status, &error),
+		  "cannot run %s", command);
+	keep(outcome.out);
+	keep(outcome.err);
+	outcome.status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+	return outcome;
+}
+
+static char *run_ok(const char *command)
+{
+	struct outcome outcome = run(command);
+	cr_assert_eq(outcome.status, 0, "%s\nexited %d:\n%.2000s%.2000s", command, outcome.status,
+		     outcome.out, outcome.err);
+	return outcome.out;
+}
+
+#define FORMATTED(format)                                                                          \
+	({                                                                                         \
+		va_list arguments;                                                                 \
+		va_start(arguments, format);                                                       \
+		char *text = keep(g_strdup_vprintf(format, arguments));                            \
+		va_end(arguments);                                                                 \
+		text;                                                                              \
+	})
+
+struct outcome shell(const char *format, ...)
+{
+	return run(FORMATTED(format));
+}
+
+char *shell_ok(const char *format, ...)
+{
+	return run_ok(FORMATTED(format));
+}
+
+json_t *shell_json(const char *format, ...)
+{
+	const char *text = run_ok(FORMATTED(format));
+	json_error_t error;
+	json_t *json = json_loads(text, 0, &error);
+	cr_assert(json, "not JSON (%s):\n%.2000s", error.text, text);
+	return keep(json);
+}
+
+void record(const char *variables, const char *program)
+{
+	shell_ok("WEFT_OUTPUT=t.weft %s LD_PRELOAD=$LIBWEFT $PROGRAMS/%s", variables, program);
+	shell_ok("$WEFT verify t.weft");
+}
+
+json_t *record_and_report(const char *variables, const char *program)
+{
+	record(variables, program);
+	return shell_json("$WEFT report --json t.weft");
+}
+
+json_t *json_find(json_t *array, const char *key, const char *value)
+{
+	for (size_t i = 0; i < json_array_size(array); i++) {
+		json_t *item = json_array_get(array, i);
+		if (g_strcmp0(json_string_value(json_object_get(item, key)), value) == 0)
+			return item;
+	}
+	cr_assert_fail("no %s \"%s\" in %.2000s", key, value, json_dumps(array, JSON_ENCODE_ANY));
+	return NULL;
+}
+
+double json_number_at(json_t *object, const char *key)
+{
+	json_t *member = json_object_get(object, key);
+	cr_assert(json_is_number(member), "no number \"%s\" in %.2000s", key,
+		  json_dumps(object, JSON_ENCODE_ANY));
+	return json_number_value(member);
+}
