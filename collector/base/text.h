@@ -22,3 +22,5 @@ char *text_printable(const char *name);
 char *text_csv_field(const char *name);
 /* The entry of the NULL-ended `choices` that is closest to what was typed. Not a copy. */
 const char *text_nearest(const char *typed, const char *const *choices);
+/* How many letters must be added, dropped, changed or swapped to turn one into the other. */
+unsigned text_distance(const char *a, const char *b);

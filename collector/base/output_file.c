@@ -1,0 +1,129 @@
+#include "base/output_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The temporary files that an interrupt must remove. A command has a few open at most. */
+static const char *volatile unfinished[16];
+
+static void remove_unfinished(int signal_number)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(unfinished); i++)
+		if (unfinished[i])
+			unlink(unfinished[i]);
+	signal(signal_number, SIG_DFL);
+	raise(signal_number);
+}
+
+static void catch_interrupts(void)
+{
+	static const int interrupts[] = {SIGINT, SIGTERM, SIGHUP, SIGXFSZ};
+	for (size_t i = 0; i < G_N_ELEMENTS(interrupts); i++) {
+		struct sigaction action;
+		if (sigaction(interrupts[i], NULL, &action) == 0 && action.sa_handler == SIG_DFL)
+			signal(interrupts[i],
+			       interrupts[i] == SIGXFSZ ? SIG_IGN : remove_unfinished);
+	}
+}
+
+static void replace_unfinished(const char *old, const char *new)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(unfinished); i++) {
+		if (unfinished[i] == old) {
+			unfinished[i] = new;
+			return;
+		}
+	}
+}
+
+static bool same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static FILE *open_temporary(struct output_file *file)
+{
+	/* A link keeps pointing at the result, instead of being replaced by it. */
+	char *target = realpath(file->path, NULL);
+	if (target) {
+		g_free(file->path);
+		file->path = target;
+	}
+	g_autofree char *folder = g_path_get_dirname(file->path);
+	g_autofree char *name = g_build_filename(folder, ".weft-XXXXXX", NULL);
+	catch_interrupts();
+	int fd = mkostemp(name, O_CLOEXEC);
+	if (fd < 0)
+		return NULL;
+	file->temporary = g_steal_pointer(&name);
+	replace_unfinished(NULL, file->temporary);
+	return fdopen(fd, "w");
+}
+
+static bool fail_to_write(struct output_file *file, int cause, GError **error)
+{
+	g_set_error(error, WEFT_ERROR, ERROR_FAILED, "cannot write %s: %s",
+		    file->path ? file->path : "to standard output", g_strerror(cause));
+	output_file_discard(file);
+	return false;
+}
+
+bool output_file_open(struct output_file *file, const char *path, const char *input, GError **error)
+{
+	struct stat target, other;
+	bool named = path && strcmp(path, "-") != 0;
+	bool exists = (named ? stat(path, &target) : fstat(STDOUT_FILENO, &target)) == 0;
+
+	*file = (struct output_file){0};
+	if (named && !*path)
+		return fail_usage(error, "the output's name is empty; give one with -o");
+	if (exists && input && stat(input, &other) == 0 && same_file(&target, &other))
+		return fail_usage(
+			error, "the output would overwrite its input, %s; give another -o", input);
+	/* /dev/stdout may stand for a file that the shell has opened, perhaps to append. */
+	if (!named || (exists && fstat(STDOUT_FILENO, &other) == 0 && same_file(&target, &other))) {
+		file->stream = stdout;
+		return true;
+	}
+	file->path = g_strdup(path);
+	if (exists && !S_ISREG(target.st_mode))
+		file->stream = fopen(path, "we");
+	else if (!exists || access(path, W_OK) == 0)
+		file->stream = open_temporary(file);
+	return file->stream || fail_to_write(file, errno, error);
+}
+
+static void forget_temporary(struct output_file *file)
+{
+	replace_unfinished(file->temporary, NULL);
+	g_clear_pointer(&file->temporary, g_free);
+}
+
+bool output_file_commit(struct output_file *file, GError **error)
+{
+	if (fflush(file->stream) != 0 || ferror(file->stream))
+		return fail_to_write(file, errno ? errno : EIO, error);
+	FILE *stream = g_steal_pointer(&file->stream);
+	if ((stream != stdout && fclose(stream) != 0) ||
+	    (file->temporary && rename(file->temporary, file->path) != 0))
+		return fail_to_write(file, errno, error);
+	forget_temporary(file);
+	g_clear_pointer(&file->path, g_free);
+	return true;
+}
+
+void output_file_discard(struct output_file *file)
+{
+	if (file->stream && file->stream != stdout)
+		fclose(file->stream);
+	file->stream = NULL;
+	if (file->temporary)
+		unlink(file->temporary);
+	forget_temporary(file);
+	g_clear_pointer(&file->path, g_free);
+}
