@@ -1,0 +1,171 @@
+/*
+ * The tables of a report: sums over the selected threads in one window. Memory follows the number
+ * of threads, locks and distinct stacks, not that of events. Each table is a file in summary/.
+ *
+ * A table is a GPtrArray of rows, the heaviest first unless it says otherwise. It is NULL if the
+ * recording could not measure it. Stacks that read alike, frame by frame, are one row.
+ */
+#pragma once
+
+#include "analysis/histogram.h"
+#include "timeline/timeline.h"
+
+/* Where a thread's time went, or that of several together. */
+struct activity {
+	uint64_t lifetime_ns;
+	uint64_t state_ns[STATE_COUNT];
+	uint64_t blocked_ns[WAIT_CLASS_COUNT];
+	uint64_t spinning_ns; /* of the time running: inside a wait for a lock, or a yield */
+	bool states_estimated;
+	uint64_t switches, migrations; /* or UNMEASURED */
+	struct counter_delta *counters;
+	struct allocator_delta allocator;
+};
+
+/* Threads with one entry function whose names differ only in digits. It may be one thread. */
+struct pool_row {
+	char *name;        /* "worker-*" */
+	const char *entry; /* the function, or "" */
+	char *label;       /* for readers: the name, with the function if the name says little */
+	uint32_t thread_count;
+	struct activity activity;
+};
+
+struct thread_row {
+	uint32_t index, process, tid;
+	const char *name;
+	uint32_t entry_stack;
+	uint64_t start, end;
+	bool exited;
+	const struct pool_row *pool; /* NULL if it is not selected */
+	struct activity activity;
+};
+
+struct cpu_row {
+	uint32_t host, cpu;
+	uint64_t busy_ns; /* running the selected threads */
+};
+
+/* Time charged to one stack. */
+struct site_row {
+	uint32_t stack;
+	uint32_t thread_index; /* the first that was seen there */
+	bool many_threads;
+	uint64_t count, ns, max_ns;
+	/* For a holder: the part of `ns` during which it was not running. */
+	uint64_t preempted_ns, asleep_ns, io_ns;
+};
+
+/* One lock, or a group: those of one site, one name or one array. */
+struct lock_row {
+	uint32_t object;  /* in a group, the member that was waited for longest */
+	const char *name; /* "shards[]" for an array */
+	uint32_t lock_count;
+	const struct lock_row *group; /* itself, if it is alone or a group */
+	uint64_t acquisitions;        /* without the re-acquisitions that end a condition wait */
+	uint64_t read_acquisitions, counted_acquisitions; /* of those: shared; not logged */
+	uint64_t reacquisitions, failed_tries;
+	uint64_t contentions, timeouts, wait_ns;
+	uint64_t handoff_ns; /* of wait_ns: the lock was free, and the waiter not yet running */
+	uint64_t hold_ns;    /* or UNMEASURED */
+	bool acquisitions_estimated, holds_estimated;
+	struct histogram waits, holds;
+	GPtrArray *waiters, *holders; /* struct site_row; NULL if nobody waited */
+};
+
+/* The waits in one call from one stack, for anything but a lock. */
+struct wait_row {
+	enum call call;
+	enum wait_class class;
+	struct site_row site;
+	uint32_t object; /* the first that was waited on there */
+	bool many_objects;
+	uint64_t timeouts, unfinished;
+	struct histogram waits;
+	/* struct site_row: who ended them, or arrived last. A row for each thread and stack, but
+	 * past the first few dozen rows, for each stack. NULL if none is known. */
+	GPtrArray *wakers;
+};
+
+struct single_wait {
+	uint32_t thread_index;
+	uint64_t begin, end;
+	enum call call;
+	enum wait_class class;
+	uint32_t object, stack;
+	bool unfinished;
+	uint32_t cause_index, cause_stack; /* its longest holder or its waker; or NO_THREAD */
+};
+
+struct region_row {
+	const char *name;
+	const struct region_row *parent; /* NULL at the top */
+	uint32_t depth;                  /* 0 at the top */
+	uint32_t thread_index;           /* NO_THREAD in the merged tree */
+	uint64_t count, total_ns, self_ns, max_ns;
+	struct counter_delta *counters;
+	struct allocator_delta allocator;
+};
+
+/* weft_value() or weft_mark() under one name. Marks have only the count and the times. */
+struct series_row {
+	const char *name;
+	uint64_t count, first_time, last_time;
+	int64_t min, max, last;
+	double sum;
+};
+
+/* CPU samples. What they cannot see is a row too: "[kernel]", "[too short to sample]". */
+struct function_row {
+	const char *name;
+	const struct frame *frame; /* NULL for those two */
+	uint64_t self_ns, total_ns;
+};
+
+/* Slow calls of the allocator from one stack. */
+struct allocation_row {
+	enum call call;
+	struct site_row site;
+};
+
+enum {
+	SLOWEST_WAITS_KEPT = 100
+};
+
+struct summary {
+	struct trace *trace;
+	struct timeline_totals totals;
+	struct activity activity;       /* of all selected threads */
+	GPtrArray *all_threads;         /* thread_row, by index, selected or not */
+	GPtrArray *threads;             /* thread_row, in order of start */
+	GPtrArray *pools;               /* pool_row, by time running */
+	GPtrArray *cpus;                /* cpu_row, by host and number */
+	GPtrArray *locks, *lock_groups; /* lock_row, by wait_ns */
+	GPtrArray *waits;               /* wait_row */
+	/* single_wait: the longest for locks; the longest of the rest that ended; and, in order
+	 * of their beginning, all that were still going on where their thread or the window ends.
+	 */
+	GPtrArray *slowest_lock_waits, *slowest_other_waits, *unfinished_waits;
+	GPtrArray *regions;            /* region_row, depth first */
+	GPtrArray *thread_regions;     /* the same, one thread after another */
+	GPtrArray *values, *marks;     /* series_row, by count */
+	GPtrArray *functions;          /* function_row, by self_ns */
+	GPtrArray *allocations;        /* allocation_row */
+	uint64_t calls[CALL_COUNT];    /* logged or counted; I/O calls only where they blocked */
+	struct summary_tables *tables; /* private */
+};
+
+/* Replays the window. The result is valid while the trace is open. */
+struct summary *summary_of(struct trace *trace, const struct timeline_filter *filter);
+/* The same, with other observers on that one replay. */
+struct summary *summary_with(struct trace *trace, const struct timeline_filter *filter,
+			     const struct timeline_observer *others, size_t other_count);
+void summary_free(struct summary *summary);
+
+const struct thread_row *summary_thread(const struct summary *summary, uint32_t index);
+/* NULL if no selected thread used it. */
+const struct lock_row *summary_lock(const struct summary *summary, uint32_t object);
+/* Whether the group was on, and libweft was in some process to see it. */
+bool summary_saw(const struct summary *summary, enum event_group group);
+/* The cores that the run could use, over all hosts, quotas considered. */
+double summary_usable_cores(const struct summary *summary);
