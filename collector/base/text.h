@@ -5,9 +5,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* What people put between the items of a list. */
+#define TEXT_LIST_SEPARATORS ",; \t\r\n"
+
 /* "1.5s", "800 ms", "5min", "2h". A bare number is seconds; a bare "m" is refused. */
 bool parse_duration(const char *text, uint64_t *ns);
-/* "4096", "256k", "4M", "4MiB", "200MB". */
+/* "4096", "256k", "4M", "4MiB", "200MB". k, M and MiB count in 1024s, kB and MB in 1000s. */
 bool parse_size(const char *text, uint64_t *bytes);
 
 /* Three significant digits: "812 ns", "1.50 ms", "12.3 s". */

@@ -3,7 +3,41 @@
 #include "base/text.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
+
+/* The long flag that is nearest to the unknown one that GLib's message ends with, or NULL. */
+static char *nearest_flag(GOptionContext *context, const GError *problem)
+{
+	const char *typed = strstr(problem->message, "--");
+	if (!g_error_matches(problem, G_OPTION_ERROR, G_OPTION_ERROR_UNKNOWN_OPTION) || !typed)
+		return NULL;
+	/* GLib lists a context's flags nowhere but in its help. */
+	g_option_context_set_description(context, NULL);
+	g_autofree char *help = g_option_context_get_help(context, true, NULL);
+	g_auto(GStrv) words = g_strsplit_set(help, " =\n", -1);
+	g_autoptr(GPtrArray) flags = g_ptr_array_new();
+	for (char **word = words; *word; word++)
+		if (g_str_has_prefix(*word, "--") && (*word)[2])
+			g_ptr_array_add(flags, *word);
+	g_ptr_array_add(flags, NULL);
+	g_autofree char *flag = g_strndup(typed, strcspn(typed, "="));
+	const char *nearest = text_nearest(flag, (const char *const *)flags->pdata);
+	return nearest && text_distance(flag, nearest) <= 3 ? g_strdup(nearest) : NULL;
+}
+
+/* GLib leaves the "--" in place when an operand starts with a dash. */
+static void remove_separator(const struct command *command, int *argc, char **argv)
+{
+	int last = command->runs_program ? MIN(1, *argc - 1) : *argc - 1;
+	for (int i = 1; i <= last; i++) {
+		if (strcmp(argv[i], "--") == 0) {
+			memmove(&argv[i], &argv[i + 1], (size_t)(*argc - i) * sizeof(*argv));
+			--*argc;
+			return;
+		}
+	}
+}
 
 bool command_parse(const struct command *command, const GOptionEntry *entries, GOptionGroup *group,
 		   int *argc, char ***argv, GError **error)
@@ -19,9 +53,16 @@ bool command_parse(const struct command *command, const GOptionEntry *entries, G
 		g_option_context_set_main_group(context, group);
 	if (entries)
 		g_option_context_add_main_entries(context, entries, NULL);
-	if (!g_option_context_parse(context, argc, argv, &problem))
-		return fail_usage(error, "%s; see `%s --help`", problem->message, name);
-	return true;
+	g_option_context_set_strict_posix(context, command->runs_program);
+	if (g_option_context_parse(context, argc, argv, &problem)) {
+		remove_separator(command, argc, *argv);
+		return true;
+	}
+	g_autofree char *nearest = nearest_flag(context, problem);
+	if (nearest)
+		return fail_usage(error, "%s; the nearest is %s. See `%s --help`", problem->message,
+				  nearest, name);
+	return fail_usage(error, "%s; see `%s --help`", problem->message, name);
 }
 
 void command_note(const char *format, ...)

@@ -9,6 +9,7 @@ struct command {
 	const char *arguments;   /* "[FILE]" */
 	const char *summary;     /* one line */
 	const char *description; /* with examples; ends its --help */
+	bool runs_program;       /* flags end at the first operand: the rest is the program's */
 	/* argv[0] is the command's name. Returns the exit status. */
 	int (*run)(const struct command *command, int argc, char **argv);
 };
@@ -23,8 +24,8 @@ void command_register(const struct command *command);
 	}
 
 /*
- * Parses flags out of argv, leaving the name and the operands, and answers --help. `entries` and
- * `group` may be NULL; it takes over `group`.
+ * Parses flags out of argv, leaving the name and the operands (without a "--"), and answers --help.
+ * `entries` and `group` may be NULL; it takes over `group`.
  */
 MUST_CHECK bool command_parse(const struct command *command, const GOptionEntry *entries,
 			      GOptionGroup *group, int *argc, char ***argv, GError **error);

@@ -5,8 +5,11 @@
 
 struct input {
 	char *from, *to, *thread; /* as typed */
+	char *path;               /* of the trace */
 	struct trace *trace;
 	struct timeline_filter filter;
+	int64_t next_progress_us;
+	bool shows_progress;
 };
 
 /* --from, --to and --thread, for command_parse(). */

@@ -5,6 +5,11 @@
 
 #include <sys/types.h>
 
+/* A small file of /proc or /sys without the space around it, or NULL. The caller frees it. */
+char *machine_read(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* 0 if this process may count its own threads, in the kernel too if asked; else the errno. */
+int machine_perf_error(bool kernel_too);
 /* Why perf_event_open failed with `error_number`, and how to lift that. The caller frees it. */
 char *machine_explain_perf_error(int error_number);
 

@@ -19,6 +19,7 @@ enum {
 
 struct settings {
 	char *output;    /* with its % patterns still in it */
+	char *rank;      /* from MPI or Slurm, for %r */
 	uint32_t groups; /* GROUP_BIT of each group that is on */
 	char *counters;  /* checked; counter_set_resolve() reads it */
 	bool log_everything;
@@ -40,6 +41,9 @@ void settings_free(struct settings *settings);
 
 /* The flags of `weft record`. Parsing one sets its variable in *environment (g_environ_setenv). */
 GOptionGroup *settings_option_group(char ***environment);
+
+/* "lock" for GROUP_LOCK. */
+const char *settings_group_name(enum event_group group);
 
 /* The trace's path, with %n, %p, %h and %r filled in. The caller frees it. */
 char *settings_output_path(const struct settings *settings, const char *program, pid_t pid);
