@@ -1,0 +1,101 @@
+#include "symbols/debug_file.h"
+
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <glib.h>
+#include <stdbool.h>
+#include <string.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#define DEBUG_ROOT "/usr/lib/debug"
+
+/* How to tell the right file from one of another build: by build id if there is one. */
+struct identity {
+	const void *build_id;
+	ssize_t build_id_size;
+	GElf_Word checksum;
+};
+
+static bool matches(Elf *elf, const struct identity *wanted)
+{
+	if (wanted->build_id_size > 0) {
+		const void *build_id;
+		return dwelf_elf_gnu_build_id(elf, &build_id) == wanted->build_id_size &&
+		       memcmp(build_id, wanted->build_id, (size_t)wanted->build_id_size) == 0;
+	}
+	size_t size;
+	const char *bytes = elf_rawfile(elf, &size);
+	return bytes && crc32_z(0, (const Bytef *)bytes, size) == wanted->checksum;
+}
+
+static Elf *open_matching(const char *path, const struct identity *wanted)
+{
+	if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+		return NULL;
+	int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (descriptor < 0)
+		return NULL;
+
+	Elf *elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
+	if (elf && (elf_cntl(elf, ELF_C_FDREAD) != 0 || !matches(elf, wanted))) {
+		elf_end(elf);
+		elf = NULL;
+	}
+	close(descriptor);
+	return elf;
+}
+
+static GPtrArray *places_by_build_id(const struct identity *identity)
+{
+	GPtrArray *places = g_ptr_array_new_with_free_func(g_free);
+	const unsigned char *bytes = identity->build_id;
+
+	if (identity->build_id_size < 2)
+		return places;
+	GString *path = g_string_new(DEBUG_ROOT "/.build-id/");
+	for (ssize_t i = 0; i < identity->build_id_size; i++)
+		g_string_append_printf(path, "%02x%s", bytes[i], i ? "" : "/");
+	g_ptr_array_add(places, g_string_free(g_string_append(path, ".debug"), FALSE));
+	return places;
+}
+
+Elf *debug_file_open(Elf *elf, const char *path, char **debug_path)
+{
+	struct identity identity = {0};
+
+	identity.build_id_size = dwelf_elf_gnu_build_id(elf, &identity.build_id);
+	g_autoptr(GPtrArray) places = places_by_build_id(&identity);
+	const char *link = dwelf_elf_gnu_debuglink(elf, &identity.checksum);
+	if (link) {
+		g_autofree char *folder = g_path_get_dirname(path);
+		g_ptr_array_add(places, g_build_filename(folder, ".debug", link, NULL));
+		g_ptr_array_add(places, g_build_filename(DEBUG_ROOT, folder, link, NULL));
+		g_ptr_array_add(places, g_build_filename(folder, link, NULL));
+	}
+	for (guint i = 0; i < places->len; i++) {
+		Elf *found = open_matching(places->pdata[i], &identity);
+		if (found) {
+			*debug_path = g_strdup(places->pdata[i]);
+			return found;
+		}
+	}
+	return NULL;
+}
+
+Elf *debug_file_open_shared(Dwarf *dwarf, const char *path)
+{
+	struct identity identity = {0};
+	const char *name;
+	Elf *found = NULL;
+
+	identity.build_id_size = dwelf_dwarf_gnu_debugaltlink(dwarf, &name, &identity.build_id);
+	if (identity.build_id_size <= 0)
+		return NULL;
+	g_autoptr(GPtrArray) places = places_by_build_id(&identity);
+	g_autofree char *folder = g_path_get_dirname(path);
+	g_ptr_array_add(places, g_build_filename(name[0] == '/' ? "/" : folder, name, NULL));
+	for (guint i = 0; !found && i < places->len; i++)
+		found = open_matching(places->pdata[i], &identity);
+	return found;
+}

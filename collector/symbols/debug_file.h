@@ -1,0 +1,9 @@
+/* Finds debug information that is kept apart from its module. It never asks the network. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+/* The debug file of `elf`, which is at `path`, by build id or debug link; NULL if none matches. */
+Elf *debug_file_open(Elf *elf, const char *path, char **debug_path);
+/* The file into which dwz has moved what `dwarf`, which is at `path`, shares with others. */
+Elf *debug_file_open_shared(Dwarf *dwarf, const char *path);

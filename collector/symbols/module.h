@@ -1,0 +1,35 @@
+/*
+ * An ELF file, mapped for as long as its cache lives, so that it can still be read once it has
+ * been deleted. Nothing here changes after opening: any thread may read it.
+ */
+#pragma once
+
+#include "symbols/address_space.h"
+
+#include <elf.h>
+#include <stddef.h>
+
+struct module {
+	char *path;
+	/* NULL if the file is gone, or is no ELF file for this machine: then only path is set. */
+	unsigned char *image;
+	size_t size;
+	Elf64_Phdr *segments;
+	size_t segment_count;
+	uint64_t low, high; /* what the segments cover, bss included */
+	bool is_program;    /* so it is never unloaded */
+	bool is_vdso;
+};
+
+/* The file that `pid` has mapped from `start` to `end`. Never NULL. */
+struct module *module_of_mapping(struct module_cache *cache, pid_t pid, uint64_t start,
+				 uint64_t end, uint64_t inode, const char *path);
+/* The file that the loader of `pid` calls `name` ("" is the program). NULL if it is not found. */
+struct module *module_of_loader_name(struct module_cache *cache, pid_t pid, const char *name);
+
+/* The first segment of a type, or NULL. */
+const Elf64_Phdr *module_segment(const struct module *module, uint32_t type);
+/* Copies what is loaded at `address`, in the module's numbering. Padding and bss read as zeros. */
+bool module_read(const struct module *module, uint64_t address, void *bytes, size_t count);
+/* The image as the file has it, for libelf, which writes there. For one reader at a time. */
+char *module_fresh_image(const struct module *module);
