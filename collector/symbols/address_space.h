@@ -10,6 +10,7 @@ struct module;
 struct module_cache;
 struct address_space;
 
+/* Also takes SIGBUS, so that the process survives the truncation of a file that it has mapped. */
 struct module_cache *module_cache_new(void);
 void module_cache_free(struct module_cache *cache);
 

@@ -150,13 +150,26 @@ static bool dimension_length(Dwarf_Die *dimension, Dwarf_Word *length)
 	return number_of(dimension, DW_AT_upper_bound, length) && ++*length;
 }
 
+/* 0 if unknown. libdw cannot size an array in a unit that dwz has left without a language. */
+static Dwarf_Word size_of(Dwarf_Die type)
+{
+	Dwarf_Word count = 1, length, size;
+	Dwarf_Die dimension;
+
+	for (int i = 0; i < DEBUG_NESTING_LIMIT && dwarf_tag(&type) == DW_TAG_array_type; i++) {
+		FOR_EACH_CHILD (dimension, &type)
+			count *= dimension_length(&dimension, &length) ? length : 0;
+		if (!type_of(&type, &type))
+			return 0;
+	}
+	return dwarf_aggregate_size(&type, &size) == 0 ? count * size : 0;
+}
+
 static bool enter_element(Dwarf_Die *type, uint64_t *offset, GString *path)
 {
 	Dwarf_Die dimension;
-	Dwarf_Word stride, length;
+	Dwarf_Word stride = size_of(*type), length;
 
-	if (dwarf_aggregate_size(type, &stride) != 0)
-		return false;
 	FOR_EACH_CHILD (dimension, type) {
 		if (!dimension_length(&dimension, &length) || !(stride /= length))
 			return false;
@@ -166,11 +179,9 @@ static bool enter_element(Dwarf_Die *type, uint64_t *offset, GString *path)
 	return type_of(type, type);
 }
 
-/* An empty base class takes up no room, whatever size it claims. */
 static bool holds(Dwarf_Die *member, uint64_t offset, Dwarf_Word *start, Dwarf_Die *type)
 {
 	int tag = dwarf_tag(member);
-	Dwarf_Word size;
 
 	*start = 0;
 	if ((tag != DW_TAG_member && tag != DW_TAG_inheritance) ||
@@ -178,8 +189,14 @@ static bool holds(Dwarf_Die *member, uint64_t offset, Dwarf_Word *start, Dwarf_D
 	    (dwarf_hasattr(member, DW_AT_data_member_location) &&
 	     !number_of(member, DW_AT_data_member_location, start)))
 		return false;
-	return type_of(member, type) && dwarf_aggregate_size(type, &size) == 0 &&
-	       offset - *start < size && (size > 1 || tag == DW_TAG_member);
+	if (!type_of(member, type))
+		return false;
+	/* clang only declares a class whose constructor is in a library. */
+	if (dwarf_hasattr(type, DW_AT_declaration))
+		return offset == *start;
+	/* An empty base class takes up no room, whatever size it claims. */
+	Dwarf_Word size = size_of(*type);
+	return offset - *start < size && (size > 1 || tag == DW_TAG_member);
 }
 
 static bool enter_member(Dwarf_Die *type, uint64_t *offset, GString *path)

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <glib.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -40,10 +41,26 @@ static void module_free(void *data)
 	g_free(module);
 }
 
+/* Anyone may truncate a file that we have mapped. What is gone then reads as zeros. */
+static void replace_lost_page(int number, siginfo_t *fault, G_GNUC_UNUSED void *context)
+{
+	uintptr_t size = (uintptr_t)getpagesize();
+	void *page = (void *)((uintptr_t)fault->si_addr & -size);
+
+	if (fault->si_code == BUS_ADRERR &&
+	    mmap(page, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
+		 0) != MAP_FAILED)
+		return;
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
 struct module_cache *module_cache_new(void)
 {
 	struct module_cache *cache = g_new(struct module_cache, 1);
+	struct sigaction action = {.sa_sigaction = replace_lost_page, .sa_flags = SA_SIGINFO};
 
+	sigaction(SIGBUS, &action, NULL);
 	cache->modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, module_free);
 	return cache;
 }
@@ -106,6 +123,7 @@ static bool read_headers(struct module *module)
 	module->segments = memcpy(g_malloc(table_size), module->image + header.e_phoff, table_size);
 	module->segment_count = header.e_phnum;
 	module->is_program = header.e_type == ET_EXEC || module_segment(module, PT_INTERP);
+	memcpy(module->opening, module->image, MIN(module->size, sizeof module->opening));
 	return measure_segments(module);
 }
 
@@ -223,6 +241,12 @@ struct module *module_of_loader_name(struct module_cache *cache, pid_t pid, cons
 	g_autofree char *as_seen = g_strdup_printf("/proc/%d/%s%s", pid, base, name);
 	struct module *module = open_file(cache, as_seen, 0, NULL);
 	return module ? module : open_file(cache, name, 0, NULL);
+}
+
+bool module_is_intact(const struct module *module)
+{
+	return module->image && memcmp(module->opening, module->image,
+				       MIN(module->size, sizeof module->opening)) == 0;
 }
 
 const Elf64_Phdr *module_segment(const struct module *module, uint32_t type)

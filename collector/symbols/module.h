@@ -19,6 +19,7 @@ struct module {
 	uint64_t low, high; /* what the segments cover, bss included */
 	bool is_program;    /* so it is never unloaded */
 	bool is_vdso;
+	unsigned char opening[1024]; /* as first seen: the headers and the build id */
 };
 
 /* The file that `pid` has mapped from `start` to `end`. Never NULL. */
@@ -27,6 +28,8 @@ struct module *module_of_mapping(struct module_cache *cache, pid_t pid, uint64_t
 /* The file that the loader of `pid` calls `name` ("" is the program). NULL if it is not found. */
 struct module *module_of_loader_name(struct module_cache *cache, pid_t pid, const char *name);
 
+/* False without an image, and once the file has been overwritten in place, as cp does. */
+bool module_is_intact(const struct module *module);
 /* The first segment of a type, or NULL. */
 const Elf64_Phdr *module_segment(const struct module *module, uint32_t type);
 /* Copies what is loaded at `address`, in the module's numbering. Padding and bss read as zeros. */

@@ -69,8 +69,11 @@ static const char *keep(struct symbolizer *symbolizer, const char *text)
 	return g_string_chunk_insert_const(symbolizer->strings, valid);
 }
 
+/* NULL if there is nothing to read, or nothing that can be trusted. */
 static struct reader *reader_of(struct symbolizer *symbolizer, struct module *module)
 {
+	if (!module || !module_is_intact(module))
+		return NULL;
 	struct reader *reader = g_hash_table_lookup(symbolizer->readers, module);
 	if (reader)
 		return reader;
@@ -78,8 +81,7 @@ static struct reader *reader_of(struct symbolizer *symbolizer, struct module *mo
 	reader = g_new0(struct reader, 1);
 	reader->module = module;
 	reader->function_names = g_hash_table_new(NULL, NULL);
-	if (module->image)
-		reader->elf = elf_memory(module_fresh_image(module), module->size);
+	reader->elf = elf_memory(module_fresh_image(module), module->size);
 	if (reader->elf)
 		reader->debug_elf = debug_file_open(reader->elf, module->path, &reader->debug_path);
 	g_hash_table_insert(symbolizer->readers, module, reader);
@@ -222,7 +224,7 @@ static struct frame plain_frame(struct symbolizer *symbolizer, struct location c
 size_t symbolizer_frames(struct symbolizer *symbolizer, struct location code, struct frame *frames,
 			 size_t capacity)
 {
-	struct reader *reader = code.module ? reader_of(symbolizer, code.module) : NULL;
+	struct reader *reader = reader_of(symbolizer, code.module);
 	const struct symbol *symbol = reader ? find_symbol(reader, STT_FUNC, code.address) : NULL;
 	struct debug_index *index = reader ? index_of(reader) : NULL;
 	struct frame frame = plain_frame(symbolizer, code, symbol);
@@ -255,7 +257,7 @@ size_t symbolizer_frames(struct symbolizer *symbolizer, struct location code, st
 
 char *symbolizer_variable(struct symbolizer *symbolizer, struct location data)
 {
-	struct reader *reader = data.module ? reader_of(symbolizer, data.module) : NULL;
+	struct reader *reader = reader_of(symbolizer, data.module);
 	const struct symbol *symbol = reader ? find_symbol(reader, STT_OBJECT, data.address) : NULL;
 	if (!symbol)
 		return NULL;

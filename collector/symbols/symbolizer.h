@@ -1,6 +1,6 @@
 /*
  * Names for code and variables, through libdw. For use by one thread, which may be another than
- * the one that found the locations.
+ * the one that found the locations. A module cache serves one symbolizer at a time.
  */
 #pragma once
 

@@ -59,8 +59,9 @@ static bool find_table(const struct module *module, unw_dyn_info_t *table)
 	const size_t entry_size = 2 * sizeof(int32_t);
 	struct table_header header;
 
-	if (!segment || !module_read(module, segment->p_vaddr, &header, sizeof header) ||
-	    header.version != 1 || (header.frames_encoding & 0x7) != DW_EH_PE_udata4 ||
+	if (!segment || !module_is_intact(module) ||
+	    !module_read(module, segment->p_vaddr, &header, sizeof header) || header.version != 1 ||
+	    (header.frames_encoding & 0x7) != DW_EH_PE_udata4 ||
 	    header.count_encoding != DW_EH_PE_udata4 ||
 	    header.entry_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
 		return false;
