@@ -32,7 +32,25 @@ static void drop_abi_tags(char *name)
 	char *tag, *end;
 
 	while ((tag = strstr(name, "[abi:")) && (end = strchr(tag, ']')))
-		memmove(tag, end + 1, strlen(end));
+		memmove(tag, end + 1, strlen(end + 1) + 1);
+}
+
+/* Rust's newer mangling gives "<pool::Queue>::push" where its older one gave "pool::Queue::push".
+ */
+static void drop_type_brackets(char *name)
+{
+	char *end = name;
+
+	for (int depth = 0; *end; end++) {
+		depth += (*end == '<') - (*end == '>' && end > name && end[-1] != '-');
+		if (!depth)
+			break;
+	}
+	const char *trait = strstr(name, " as ");
+	if (name[0] != '<' || !*end || (trait && trait < end))
+		return;
+	memmove(end, end + 1, strlen(end + 1) + 1);
+	memmove(name, name + 1, strlen(name + 1) + 1);
 }
 
 static char *demangled(const char *symbol)
@@ -42,6 +60,7 @@ static char *demangled(const char *symbol)
 		return g_strdup(symbol);
 
 	drop_abi_tags(plain);
+	drop_type_brackets(plain);
 	char *name = g_strdup(plain);
 	free(plain);
 	return name;

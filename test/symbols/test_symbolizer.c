@@ -168,6 +168,7 @@ Test(symbolizer, linker_names_become_source_names)
 		{"_ZN2db4nameB5cxx11Ei.isra.0", "db::name"},
 		{"_ZN4pool6worker17h0123456789abcdefE.llvm.77", "pool::worker"},
 		{"_RNvCs1234_4pool6worker", "pool::worker"},
+		{"_RNvMCs1234_4poolNtCs1234_4pool5Queue4push", "pool::Queue::push"},
 		{"_Zebra", "_Zebra"},
 	};
 	const char *variables[][2] = {
