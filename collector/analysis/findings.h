@@ -1,7 +1,7 @@
 /* What limits the run, in a few sentences, ranked by what a fix would gain. */
 #pragma once
 
-#include "timeline/timeline.h"
+#include "analysis/summary.h"
 
 /* X(ID, its name in JSON) */
 #define FINDING_KINDS(X)                                                                           \
@@ -58,6 +58,6 @@ struct critical_path;
 struct deadlocks;
 
 /* After the replay. Either of `path` and `deadlocks` may be NULL. Frees the finder. */
-struct findings *finder_finish(struct finder *finder, const struct timeline_totals *totals,
+struct findings *finder_finish(struct finder *finder, const struct summary *summary,
 			       const struct critical_path *path, const struct deadlocks *deadlocks);
 void findings_free(struct findings *findings);
