@@ -128,3 +128,16 @@ struct event_kind_info {
 };
 
 const struct event_kind_info *event_kind_info(enum event_kind kind);
+
+/* Whether `other` is a core. */
+static inline bool event_has_core(enum event_kind kind)
+{
+	return kind == EVENT_SWITCH_IN || kind == EVENT_SWITCH_OUT || kind == EVENT_SAMPLE ||
+	       kind == EVENT_KERNEL_LOST;
+}
+
+static inline bool event_is_kept_in_pause(enum event_kind kind)
+{
+	return kind == EVENT_THREAD_START || kind == EVENT_THREAD_END ||
+	       kind == EVENT_THREAD_NAME || kind == EVENT_THREAD_IGNORE;
+}

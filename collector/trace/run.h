@@ -53,3 +53,13 @@ struct run *run_copy(const struct run *run);
 void run_free(struct run *run);
 /* Adds a warning, unless the same one is there. */
 void run_warn(struct run *run, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+static inline struct run_host *run_host(const struct run *run, size_t index)
+{
+	return &g_array_index(run->hosts, struct run_host, index);
+}
+
+static inline struct run_counter *run_counter(const struct run *run, size_t index)
+{
+	return &g_array_index(run->counters, struct run_counter, index);
+}

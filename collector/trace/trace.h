@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "trace/definitions.h"
 #include "trace/event.h"
+#include "trace/format.h"
 #include "trace/run.h"
 
 struct trace;
@@ -23,6 +24,8 @@ uint64_t trace_end_time(const struct trace *trace);
 uint64_t trace_event_count(const struct trace *trace);
 /* Damage in a block of events shows when a cursor meets it, so ask after reading. */
 bool trace_is_complete(const struct trace *trace);
+/* The first thing found wrong, as the warning in its run has it; NULL while it is complete. */
+const char *trace_damage(const struct trace *trace);
 
 /* Called as any cursor advances, with the share of its window that it has read. */
 void trace_set_progress(struct trace *trace, void (*progress)(void *context, double done),
@@ -31,19 +34,16 @@ void trace_set_progress(struct trace *trace, void (*progress)(void *context, dou
 struct trace_cursor;
 
 /*
- * Reads the events from `from` to `to`, using the index. First, stamped with the start of the
- * window and flagged CARRIED, come those that say what is open there: each live thread's start,
+ * Reads the events from `from` to `to` inclusive, using the index. First, stamped with the start of
+ * the window and flagged CARRIED, come those that say what is open there: each live thread's start,
  * name, latest readings, switch, holds, regions, task and wait.
  *
  * Whatever the file holds, a cursor gives known kinds only, times that never decrease, cores below
- * TRACE_MAX_CPUS, and no event of a thread that has not started or has ended. After a damaged
+ * TRACE_MAX_CPUS, and no event of a thread that has not started or has ended. Strings, stacks,
+ * objects and processes are below definitions_limit(), and hosts are in the run. After a damaged
  * block, threads pass through PAUSE and RESUME.
  */
 struct trace_cursor *trace_cursor_new(struct trace *trace, uint64_t from, uint64_t to);
 /* NULL at the end. The event is valid until the next call. */
 const struct event *trace_cursor_next(struct trace_cursor *cursor);
 void trace_cursor_free(struct trace_cursor *cursor);
-
-enum {
-	TRACE_MAX_CPUS = 8192
-};

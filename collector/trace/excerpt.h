@@ -1,0 +1,19 @@
+/* Copies the latest part of a file being written, for a snapshot or a flight recording. */
+#pragma once
+
+#include "trace/block.h"
+
+/* Events are left out if they are in a block before `block`, or earlier than `time`. */
+struct cut {
+	size_t block;
+	uint64_t time;
+};
+
+/* The cut that keeps everything from `time` on. */
+struct cut cut_at_time(const struct block_file *file, uint64_t time);
+
+/*
+ * Adds to `out` the latest run, the definitions, a key for the cut, and the events after it. Only
+ * what lies between the cut and the key before it is decoded; the rest is copied as it is.
+ */
+void excerpt_write(struct block_file *out, const struct block_file *in, struct cut cut);

@@ -1,0 +1,208 @@
+/*
+ * A flight recording is an ordinary partial file. When a third of it is too old, the rest is
+ * copied to a new file that takes its place, so it is readable at every moment.
+ */
+#include "trace/store.h"
+
+#include "trace/excerpt.h"
+
+#include <errno.h>
+
+enum {
+	TRIM_LEAST_BYTES = 4096
+};
+
+static bool fail_to_write(const struct store *store, int code, GError **error)
+{
+	return fail(error, "cannot write %s: %s", store->partial.path, g_strerror(code));
+}
+
+bool store_open(struct store *store, const char *path, const struct trace_writer_options *options,
+		GError **error)
+{
+	*store = (struct store){0};
+	if (!partial_file_create(&store->partial, path, error))
+		return false;
+	if (store->partial.temporary) {
+		store->keep_ns = options->keep_ns;
+		store->keep_bytes = options->keep_bytes;
+	}
+	block_file_start(&store->file, store->partial.fd);
+	if (!store->file.failure)
+		return true;
+	fail_to_write(store, store->file.failure, error);
+	store_close(store, true);
+	return false;
+}
+
+static uint64_t bytes_before(const struct block_file *file, size_t end, enum block_kind kind)
+{
+	uint64_t bytes = 0;
+
+	for (size_t i = 0; i < end; i++)
+		if (block_at(file->blocks, i)->header.kind == kind)
+			bytes += block_size(&block_at(file->blocks, i)->header);
+	return bytes;
+}
+
+/* The earliest cut that leaves about `budget` bytes, but at least one block with events. */
+static struct cut cut_to_size(const struct block_file *file, uint64_t budget)
+{
+	uint64_t size = sizeof(struct file_header) + 2 * sizeof(struct block_header) +
+			bytes_before(file, file->blocks->len, BLOCK_DEFINITIONS);
+	struct cut cut = cut_at_time(file, 0);
+	bool has_run = false, has_events = false;
+
+	for (size_t i = file->blocks->len; i-- > 0;) {
+		const struct block_header *header = &block_at(file->blocks, i)->header;
+
+		if (header->kind == BLOCK_DEFINITIONS || (header->kind == BLOCK_RUN && has_run))
+			continue;
+		has_run |= header->kind == BLOCK_RUN;
+		size += block_size(header) + sizeof *header; /* the latter for the index */
+		if (header->kind != BLOCK_EVENTS)
+			continue;
+		if (size > budget && has_events)
+			break;
+		cut = (struct cut){.block = i, .time = header->first_time};
+		has_events |= header->count > 0;
+	}
+	return cut;
+}
+
+static struct cut later_cut(struct cut a, struct cut b)
+{
+	return (struct cut){MAX(a.block, b.block), MAX(a.time, b.time)};
+}
+
+static struct cut cut_to_keep(const struct store *store, uint64_t now, uint64_t budget)
+{
+	uint64_t from = store->keep_ns && now > store->keep_ns ? now - store->keep_ns : 0;
+	struct cut cut = cut_at_time(&store->file, MAX(from, store->start_time));
+
+	return store->keep_bytes ? later_cut(cut, cut_to_size(&store->file, budget)) : cut;
+}
+
+/* If the copy fails, as on a full disk, the file stays as it is. */
+static bool drop_before(struct store *store, struct cut cut)
+{
+	struct partial_file sibling;
+	struct block_file copy;
+
+	if (!partial_file_create_sibling(&store->partial, &sibling)) {
+		partial_file_close(&sibling, true);
+		return false;
+	}
+	block_file_start(&copy, sibling.fd);
+	excerpt_write(&copy, &store->file, cut);
+	if (copy.failure || !partial_file_replace(&store->partial, &sibling)) {
+		partial_file_close(&sibling, true);
+		block_file_clear(&copy);
+		return false;
+	}
+	block_file_clear(&store->file);
+	store->file = copy;
+	store->start_time = cut.time;
+	return true;
+}
+
+static void trim(struct store *store, uint64_t now)
+{
+	const struct block_file *file = &store->file;
+	struct cut cut = cut_to_keep(store, now, store->keep_bytes);
+	uint64_t old = bytes_before(file, cut.block, BLOCK_EVENTS) +
+		       bytes_before(file, cut.block, BLOCK_KEY) +
+		       bytes_before(file, cut.block, BLOCK_RUN);
+
+	if (3 * old >= file->size)
+		drop_before(store, cut);
+	/* Looking takes a pass over the blocks, so it gets rarer as they get more. */
+	store->next_trim_size = file->size + MAX(file->size / 16, TRIM_LEAST_BYTES);
+}
+
+void store_add(struct store *store, const struct block_header *header, const uint8_t *payload)
+{
+	block_file_add(&store->file, *header, payload);
+	if ((store->keep_ns || store->keep_bytes) && header->kind == BLOCK_EVENTS &&
+	    !store->file.failure && store->file.size >= store->next_trim_size)
+		trim(store, header->last_time);
+}
+
+static uint64_t latest_time(const struct block_file *file, uint64_t time)
+{
+	for (size_t i = 0; i < file->blocks->len; i++)
+		time = MAX(time, block_at(file->blocks, i)->header.last_time);
+	return MIN(time, TRACE_MAX_TIME);
+}
+
+bool store_snapshot(struct store *store, int fd, uint64_t from, uint64_t to, GError **error)
+{
+	if (store->file.failure)
+		return fail_to_write(store, store->file.failure, error);
+	if (!store->partial.temporary)
+		return fail(error,
+			    "the trace goes to %s, which cannot be read back; record to a file",
+			    store->partial.path);
+
+	to = latest_time(&store->file, to);
+	struct cut cut = later_cut(cut_at_time(&store->file, MIN(from, to)),
+				   cut_to_keep(store, to, store->keep_bytes));
+	struct block_file copy;
+	block_file_start(&copy, fd);
+	excerpt_write(&copy, &store->file, cut);
+	block_file_end(&copy, cut.time, to);
+	block_file_clear(&copy);
+	return !copy.failure ||
+	       fail(error, "cannot write the snapshot: %s", g_strerror(copy.failure));
+}
+
+static uint64_t size_when_ended(const struct block_file *file)
+{
+	return file->size + 2 * sizeof(struct block_header) +
+	       ZSTD_compressBound(file->blocks->len * sizeof(struct block_header));
+}
+
+static void trim_finally(struct store *store, uint64_t time)
+{
+	uint64_t budget = store->keep_bytes;
+	struct cut cut = cut_to_keep(store, time, budget);
+
+	if (cut.time > store->start_time)
+		drop_before(store, cut);
+	/* The size of the key for a cut is known only once it is written. */
+	while (store->keep_bytes && size_when_ended(&store->file) > store->keep_bytes &&
+	       budget > 0) {
+		uint64_t excess = size_when_ended(&store->file) - store->keep_bytes;
+
+		budget -= MIN(budget, MAX(excess, store->keep_bytes / 16 + 1));
+		cut = cut_to_keep(store, time, budget);
+		if (cut.time > store->start_time && !drop_before(store, cut))
+			break;
+	}
+}
+
+bool store_end(struct store *store, uint64_t time, bool remove, GError **error)
+{
+	struct block_file *file = &store->file;
+
+	time = latest_time(file, time);
+	if ((store->keep_ns || store->keep_bytes) && !file->failure)
+		trim_finally(store, time);
+	block_file_end(file, store->start_time, time);
+	store->totals = (struct trace_totals){blocks_count_events(file->blocks), file->size};
+
+	if (!file->failure && partial_file_publish(&store->partial))
+		return true;
+	int code = file->failure ?: errno;
+	if (remove || !store->partial.temporary)
+		return fail_to_write(store, code, error);
+	g_autofree char *partial = partial_file_describe(&store->partial);
+	return fail(error, "cannot write %s: %s; what was recorded until then is in %s",
+		    store->partial.path, g_strerror(code), partial);
+}
+
+void store_close(struct store *store, bool remove)
+{
+	block_file_clear(&store->file);
+	partial_file_close(&store->partial, remove);
+}

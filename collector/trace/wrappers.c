@@ -1,0 +1,218 @@
+/* Which frames only pass a lock or a wait on, and so say nothing about who asked for it. */
+#include "trace/definitions.h"
+
+#include <fnmatch.h>
+#include <glib.h>
+
+/* Each list of globs ends in NULL. */
+
+static const char *const runtime_modules[] = {
+	"libc.so*",      "libc-2.*",    "libpthread*", "librt.so*",    "librt-2.*",   "ld-linux*",
+	"libstdc++.so*", "libc++.so*",  "libc++abi*",  "libgcc_s.so*", "libstd-*.so", "libweft.so",
+	"libabsl_sync*", "libtsan.so*", "libasan.so*", NULL,
+};
+
+/* For inlined frames, whose names may lack their namespace. */
+static const char *const runtime_sources[] = {
+	"*/include/c++/*",
+	"/usr/include/*/c++/*",
+	"/usr/include/*bits/*",
+	"*/library/std/src/*",
+	"*/library/core/src/*",
+	"*/library/alloc/src/*",
+	"*/boost/thread/*",
+	"*/absl/synchronization/*",
+	"*/parking_lot*/src/*",
+	"*/lock_api*/src/*",
+	NULL,
+};
+
+static const char *const library_functions[] = {
+	"std::*",
+	"__gnu_cxx::*",
+	"__gthread_*",
+	"__libcpp_*",
+	"__cxa_guard_*",
+	"core::*",
+	"alloc::*",
+	"parking_lot::*",
+	"parking_lot_core::*",
+	"lock_api::*",
+	"crossbeam_channel::*",
+	"crossbeam_utils::*",
+	"once_cell::*",
+	"absl::*synchronization_internal::*",
+	"absl::*base_internal::*",
+	"absl::*call_once",
+	"AbslInternal*",
+	"boost::*mutex*",
+	"boost::*_lock*",
+	"boost::lock*",
+	"boost::condition*",
+	"boost::posix::*",
+	"boost::detail::interruption_checker*",
+	"boost::this_thread::*",
+	"boost::thread::join*",
+	"boost::barrier::*",
+	"boost::call_once",
+	"g_mutex_*",
+	"g_rec_mutex_*",
+	"g_rw_lock_*",
+	"g_cond_*",
+	"g_once_*",
+	"g_bit_lock*",
+	"g_bit_unlock",
+	"g_pointer_bit_*",
+	"g_futex_*",
+	"g_async_queue_*",
+	"g_thread_join",
+	"g_thread_yield",
+	"g_system_thread_wait",
+	"g_usleep",
+	"g_poll",
+	"uv_mutex_*",
+	"uv_rwlock_*",
+	"uv_cond_*",
+	"uv_sem_*",
+	"uv__sem_*",
+	"uv__custom_sem_*",
+	"uv_barrier_*",
+	"uv_once",
+	"uv_thread_join",
+	"uv_sleep",
+	"PyThread_*",
+	"PyMUTEX_*",
+	"PyCOND_*",
+	"PyMutex_*",
+	"_PyMutex_*",
+	"_PyParkingLot_*",
+	"_PySemaphore_*",
+	NULL,
+};
+
+/* The last word of a type that is a primitive or its guard: the "Lock" of ReaderMutexLock. */
+static const char *const primitive_words[] = {
+	"mutex",   "lock",     "rwlock",  "spinlock",     "guard",     "locker",
+	"unlock",  "unlocker", "condvar", "cond",         "condition", "semaphore",
+	"barrier", "latch",    "futex",   "notification", NULL,
+};
+
+/* The words that a primitive's own methods are made of: TryLockShared, wait_until. */
+static const char *const method_words[] = {
+	"lock",      "unlock",    "try",       "trylock", "read",         "reader",   "write",
+	"writer",    "shared",    "exclusive", "acquire", "release",      "wait",     "timed",
+	"timedwait", "await",     "signal",    "notify",  "broadcast",    "post",     "wake",
+	"all",       "one",       "for",       "until",   "when",         "with",     "timeout",
+	"deadline",  "slow",      "loop",      "common",  "impl",         "internal", "contended",
+	"block",     "drop",      "new",       "init",    "notification", "arrive",   "and",
+	"without",   "safepoint", "check",     NULL,
+};
+
+static bool matches_any(const char *const *globs, const char *text)
+{
+	for (; text && *globs; globs++)
+		if (fnmatch(*globs, text, FNM_NOESCAPE) == 0)
+			return true;
+	return false;
+}
+
+/* Rust names a method "<Type as Trait>::method" or "<Type>::method". Keeps the type alone. */
+static const char *skip_trait(GString *name, const char *function)
+{
+	if (*function != '<')
+		return function;
+	function += strspn(function, "<&");
+	size_t length = strcspn(function, " <>");
+	const char *method = g_strrstr(function, ">::");
+
+	g_string_append_len(name, function, (gssize)length);
+	return method ? method + 1 : "";
+}
+
+/* "void ns::Box<int>::put(int) const" gives "ns::Box::put". */
+static char *qualified_name(const char *function)
+{
+	static const char anonymous[] = "(anonymous namespace)::";
+	GString *name = g_string_new(NULL);
+	int depth = 0;
+
+	for (const char *at = skip_trait(name, function); *at; at++) {
+		if (g_str_has_prefix(at, anonymous))
+			at += strlen(anonymous) - 1;
+		else if (*at == '<' || *at == '>')
+			depth += *at == '<' ? 1 : -1;
+		else if (depth > 0)
+			continue;
+		else if (*at == '(' || *at == '[' || g_str_has_suffix(name->str, "::operator"))
+			break;
+		else if (*at == ' ')
+			g_string_truncate(name, 0);
+		else
+			g_string_append_c(name, *at);
+	}
+	return g_string_free(name, false);
+}
+
+/* "RWMutex" gives "rw" and "mutex"; "try_lock" gives "try" and "lock". */
+static char **split_words(const char *name)
+{
+	g_autoptr(GString) words = g_string_new(NULL);
+
+	for (const char *at = name; *at; at++) {
+		if (at > name && g_ascii_isupper(*at) && at[-1] != '_' &&
+		    (g_ascii_islower(at[-1]) || g_ascii_islower(at[1])))
+			g_string_append_c(words, '_');
+		g_string_append_c(words, g_ascii_tolower(*at));
+	}
+	return g_strsplit(words->str, "_", -1);
+}
+
+static bool is_primitive_type(const char *type)
+{
+	g_auto(GStrv) words = split_words(type);
+	guint count = g_strv_length(words);
+
+	if (count > 1 &&
+	    (g_str_equal(words[count - 1], "var") || g_str_equal(words[count - 1], "variable") ||
+	     g_str_equal(words[count - 1], "impl") || g_str_equal(words[count - 1], "base")))
+		count--;
+	return count > 0 && g_strv_contains(primitive_words, words[count - 1]);
+}
+
+static bool is_primitive_method(const char *type, const char *method)
+{
+	if (g_str_equal(method + (*method == '~'), type))
+		return true;
+	g_auto(GStrv) words = split_words(method);
+
+	for (char **word = words; *word; word++)
+		if (**word && !g_strv_contains(method_words, *word))
+			return false;
+	return true;
+}
+
+/* Mutex::Lock, MutexLock::MutexLock or CondVar::Wait, in whatever namespace. */
+static bool belongs_to_primitive(const char *name)
+{
+	g_auto(GStrv) parts = g_strsplit(name, "::", -1);
+	guint count = g_strv_length(parts);
+
+	return count >= 2 && is_primitive_type(parts[count - 2]) &&
+	       is_primitive_method(parts[count - 2], parts[count - 1]);
+}
+
+bool frame_is_wrapper(const struct frame *frame)
+{
+	const char *slash = frame->module ? strrchr(frame->module, '/') : NULL;
+
+	if (matches_any(runtime_modules, slash ? slash + 1 : frame->module) ||
+	    matches_any(runtime_sources, frame->file))
+		return true;
+	g_autofree char *name = qualified_name(frame->function ?: "");
+	/* A program may have a namespace of these names; Rust's own come with a .rs file or none.
+	 */
+	if ((g_str_has_prefix(name, "core::") || g_str_has_prefix(name, "alloc::")) &&
+	    frame->file && *frame->file)
+		return belongs_to_primitive(name);
+	return matches_any(library_functions, name) || belongs_to_primitive(name);
+}
