@@ -326,7 +326,11 @@ const struct event *trace_cursor_next(struct trace_cursor *cursor)
 		       !event_decoder_next(&cursor->decoder, &cursor->event) ||
 		       !admit(cursor, &cursor->event)))
 		event = next_slowly(cursor);
-	return event && event->time <= cursor->to ? event : NULL;
+	if (G_LIKELY(event && event->time <= cursor->to))
+		return event;
+	if (cursor->trace->progress)
+		cursor->trace->progress(cursor->trace->progress_context, 1);
+	return NULL;
 }
 
 void trace_cursor_free(struct trace_cursor *cursor)
