@@ -11,6 +11,7 @@
 
 /* A time or count that was not measured. */
 #define UNMEASURED UINT64_MAX
+#define NO_THREAD UINT32_MAX
 
 struct timeline_filter {
 	uint64_t from, to; /* everything is clipped to these; 0 and UINT64_MAX for all */
@@ -54,6 +55,11 @@ struct counter_delta {
 	bool estimated; /* scaled for multiplexing */
 };
 
+/* What a COUNTER_READ counter counted between two readings. An empty one stands for zeros. */
+struct counter_delta counter_delta_between(const struct run_counter *counter,
+					   const uint64_t *earlier, size_t earlier_count,
+					   const uint64_t *later, size_t later_count);
+
 struct allocator_delta {
 	uint64_t calls, bytes, ns; /* UNMEASURED without the `alloc` group */
 };
@@ -66,6 +72,9 @@ struct timeline_thread {
 	uint32_t entry_stack;
 	bool selected;
 	uint64_t start;
+	/* Who created it, forked it or was it before exec, and when. That one may have ended. */
+	uint32_t creator_index; /* or NO_THREAD */
+	uint64_t created_at;
 	/* The rest is final at `thread_end`. Paused time is in none of it. */
 	uint64_t end;
 	bool exited;                           /* rather than outliving the window */
@@ -96,9 +105,9 @@ struct blame_share {
 	uint64_t ns;           /* the shares of a wait add up to its length */
 	uint64_t preempted_ns, asleep_ns, io_ns; /* of that, while the holder was not running */
 	bool reader;
+	/* In a crowd of waiters, all holders with one stack are one share, under the latest. */
+	bool pooled;
 };
-
-#define NO_THREAD UINT32_MAX
 
 /* Told when it ends. An I/O call that never left the CPU is no wait. */
 struct wait {
@@ -115,6 +124,12 @@ struct wait {
 	uint32_t waker_index; /* or NO_THREAD */
 	uint64_t wake_time;
 	uint32_t waker_stack;
+	/* If a condition's waiter then had to wait for the mutex: whose release let it go. */
+	uint32_t releaser_index; /* or NO_THREAD */
+	uint64_t release_time;
+	uint32_t releaser_stack;
+	bool last_arrival;                /* at a barrier: the others waited for this one */
+	uint32_t joined_tid;              /* for a join, where it is known; else 0 */
 	const struct blame_share *shares; /* for a lock */
 	size_t share_count;
 };
@@ -128,6 +143,9 @@ struct hold {
 	enum call call;
 	unsigned flags; /* of its ACQUIRE; with FLAG_LATE, `begin` is only the earliest it can be */
 	bool unfinished;
+	bool reader;
+	bool contended;         /* someone was waiting for the lock when it ended */
+	bool released_by_other; /* the program uses the lock as a semaphore */
 };
 
 /* Told when it ends. */
@@ -141,6 +159,8 @@ struct region {
 	const struct counter_delta *counters;
 	struct allocator_delta allocator;
 };
+
+#define EVENT_BIT(kind) (UINT64_C(1) << (kind))
 
 /* Any of these may be NULL. Apart from spans, they are called in order of time. */
 struct timeline_observer {
@@ -159,6 +179,8 @@ struct timeline_observer {
 	void (*wait)(void *context, const struct wait *wait);
 	void (*hold)(void *context, const struct hold *hold);
 	void (*region)(void *context, const struct region *region);
+	uint64_t event_kinds; /* the EVENT_BIT of each kind that `event` wants; 0 for all */
+	bool all_threads;     /* also hears of the threads that are not `selected` */
 };
 
 struct timeline_totals {
