@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -96,6 +97,7 @@ static bool uses_hardware(uint32_t type)
 static int open_event(const struct counter_event *event, int leader)
 {
 	struct perf_event_attr attr = counter_event_attr(event);
+	attr.disabled = leader < 0;
 	return (int)syscall(SYS_perf_event_open, &attr, 0, -1, leader, PERF_FLAG_FD_CLOEXEC);
 }
 
@@ -103,10 +105,11 @@ struct reading {
 	uint64_t count, enabled_ns, running_ns, values[COUNTER_MAX_EVENTS];
 };
 
-/* Retires some thousand instructions in user mode, then reads the group. */
+/* Starts the group, retires some thousand instructions in user mode, and reads it. */
 static struct reading work_and_read(int leader)
 {
 	struct reading reading = {0};
+	ioctl(leader, PERF_EVENT_IOC_ENABLE, 0);
 	for (volatile int i = 0; i < 2000; i = i + 1)
 		continue;
 	return read(leader, &reading, sizeof(reading)) > 0 ? reading : (struct reading){0};
