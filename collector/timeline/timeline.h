@@ -192,6 +192,10 @@ struct timeline_totals {
 	uint32_t thread_count, selected_count;
 };
 
+/* The filter's window, clipped to the trace, as the totals will give it. */
+void timeline_window(const struct trace *trace, const struct timeline_filter *filter,
+		     uint64_t *from, uint64_t *to);
+
 /* Replays the window once for all the observers. Ignored threads are not `selected`. */
 void timeline_replay(struct trace *trace, const struct timeline_filter *filter,
 		     const struct timeline_observer *observers, size_t observer_count,

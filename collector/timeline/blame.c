@@ -1,0 +1,225 @@
+/*
+ * Splits each wait for a lock over all who held the lock during it.
+ *
+ * While a lock has waiters, each holder has an account with a running total. A hold is charged
+ * once, however many wait, and a wait's share is the total at its end less that at its beginning.
+ * Each new waiter opens an epoch, and an account notes its total when it is first charged in one.
+ * So a wait costs as much as it has shares, not as much as there were holds.
+ */
+#include "timeline/replay.h"
+
+enum {
+	/* With more waiters than this, accounts are kept by stack alone. */
+	CROWD = 32,
+};
+
+struct charge {
+	uint64_t ns;
+	uint64_t absent_ns[ABSENCE_COUNT];
+};
+
+struct opening {
+	uint64_t epoch;
+	struct charge total;
+};
+
+struct account {
+	uint64_t key;
+	uint32_t thread_index, stack;
+	bool reader, pooled;
+	struct charge total;
+	GArray *openings; /* oldest first */
+	TAILQ_ENTRY(account) link;
+};
+
+struct ledger {
+	uint64_t settled; /* the time up to which it is charged */
+	uint64_t epoch;   /* at that time */
+	uint64_t last_epoch;
+	struct open_wait *fresh; /* the first waiter that came after it */
+	GHashTable *accounts;
+	TAILQ_HEAD(account_list, account) recent; /* most recently charged first */
+};
+
+#define OPENING(account, i) g_array_index((account)->openings, struct opening, i)
+
+static void account_free(void *pointer)
+{
+	struct account *account = pointer;
+	g_array_unref(account->openings);
+	g_free(account);
+}
+
+void blame_enter(struct open_wait *wait)
+{
+	struct ledger *ledger = wait->object->ledger;
+	if (!ledger) {
+		ledger = wait->object->ledger = g_new0(struct ledger, 1);
+		ledger->settled = wait->told.begin;
+		ledger->accounts = pair_table_new(account_free);
+		TAILQ_INIT(&ledger->recent);
+	}
+	TAILQ_INSERT_TAIL(&wait->object->queued, wait, link);
+	wait->object->queued_count++;
+	wait->epoch = ++ledger->last_epoch;
+	if (!ledger->fresh)
+		ledger->fresh = wait;
+}
+
+static struct account *account_of(const struct object_state *lock, const struct hold *hold)
+{
+	struct ledger *ledger = lock->ledger;
+	bool pooled = lock->queued_count > CROWD;
+	uint32_t owner = pooled ? NO_THREAD : hold->thread->index;
+	uint64_t key = pair_key(owner << 1 | hold->reader, hold->stack);
+
+	struct account *account = g_hash_table_lookup(ledger->accounts, &key);
+	if (account) {
+		TAILQ_REMOVE(&ledger->recent, account, link);
+	} else {
+		account = g_new(struct account, 1);
+		*account = (struct account){
+			.key = key,
+			.stack = hold->stack,
+			.reader = hold->reader,
+			.pooled = pooled,
+			.openings = g_array_new(false, false, sizeof(struct opening)),
+		};
+		g_hash_table_add(ledger->accounts, account);
+	}
+	account->thread_index = hold->thread->index;
+	TAILQ_INSERT_HEAD(&ledger->recent, account, link);
+	return account;
+}
+
+/* Keeps only the openings that a waiter will ask for, so a starving one pins no long history. */
+static void prune_openings(struct account *account, const struct object_state *lock)
+{
+	const struct open_wait *wait = TAILQ_FIRST(&lock->queued);
+	guint kept = 0;
+	for (guint i = 0; i < account->openings->len && wait; i++) {
+		if (wait->epoch > OPENING(account, i).epoch)
+			continue;
+		OPENING(account, kept++) = OPENING(account, i);
+		while (wait && wait->epoch <= OPENING(account, i).epoch)
+			wait = TAILQ_NEXT(wait, link);
+	}
+	g_array_set_size(account->openings, kept);
+}
+
+static void charge_holder(const struct object_state *lock, const struct open_hold *hold,
+			  uint64_t end, uint64_t ns)
+{
+	const struct ledger *ledger = lock->ledger;
+	struct account *account = account_of(lock, &hold->told);
+	guint count = account->openings->len;
+
+	if (!count || OPENING(account, count - 1).epoch != ledger->epoch) {
+		if (count > 2 * lock->queued_count + 8)
+			prune_openings(account, lock);
+		struct opening opening = {ledger->epoch, account->total};
+		g_array_append_val(account->openings, opening);
+	}
+	struct absence_clock before = absence_at(hold->thread, ledger->settled);
+	struct absence_clock after = absence_at(hold->thread, end);
+	uint64_t length = end - ledger->settled, left = ns;
+	account->total.ns += ns;
+	for (int i = 0; i < ABSENCE_COUNT; i++) {
+		uint64_t absent = MIN(excess(after.ns[i], before.ns[i]), length);
+		absent = MIN(ns == length ? absent : part_of(ns, absent, length), left);
+		account->total.absent_ns[i] += absent;
+		left -= absent;
+	}
+}
+
+/* Readers share the time equally. Time with no holder is what remains of a wait. */
+static void charge_until(const struct object_state *lock, uint64_t time)
+{
+	struct ledger *ledger = lock->ledger;
+	const struct open_hold *hold;
+	if (time <= ledger->settled)
+		return;
+
+	uint64_t holders = 0, left = time - ledger->settled;
+	LIST_FOREACH(hold, &lock->holds, of_lock)
+	holders++;
+	for (hold = LIST_FIRST(&lock->holds); holders; hold = LIST_NEXT(hold, of_lock)) {
+		uint64_t ns = left / holders--;
+		charge_holder(lock, hold, time, ns);
+		left -= ns;
+	}
+	ledger->settled = time;
+}
+
+void blame_settle(struct object_state *lock, uint64_t time)
+{
+	struct ledger *ledger = lock->ledger;
+	while (ledger->fresh && ledger->fresh->told.begin <= time) {
+		charge_until(lock, ledger->fresh->told.begin);
+		ledger->epoch = ledger->fresh->epoch;
+		ledger->fresh = TAILQ_NEXT(ledger->fresh, link);
+	}
+	charge_until(lock, time);
+}
+
+/* The account's total when `epoch` began; NULL if it has not been charged since. */
+static const struct charge *total_before(const struct account *account, uint64_t epoch)
+{
+	guint low = 0, high = account->openings->len;
+	while (low < high) {
+		guint middle = low + (high - low) / 2;
+		if (OPENING(account, middle).epoch < epoch)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < account->openings->len ? &OPENING(account, low).total : NULL;
+}
+
+static struct blame_share share_since(struct replay *replay, const struct account *account,
+				      const struct charge *before)
+{
+	const uint64_t *now = account->total.absent_ns, *then = before->absent_ns;
+	return (struct blame_share){
+		.thread_index = account->thread_index,
+		.stack = holder_stack_recall(replay, account->thread_index, account->stack),
+		.ns = account->total.ns - before->ns,
+		.preempted_ns = now[ABSENT_PREEMPTED] - then[ABSENT_PREEMPTED],
+		.asleep_ns = now[ABSENT_ASLEEP] - then[ABSENT_ASLEEP],
+		.io_ns = now[ABSENT_IO] - then[ABSENT_IO],
+		.reader = account->reader,
+		.pooled = account->pooled,
+	};
+}
+
+void blame_leave(struct replay *replay, struct open_wait *wait)
+{
+	struct object_state *lock = wait->object;
+	struct ledger *ledger = lock->ledger;
+	struct blame_share nobody = {.thread_index = NO_THREAD,
+				     .ns = wait->told.end - wait->told.begin};
+	const struct account *account;
+
+	blame_settle(lock, wait->told.end);
+	g_array_set_size(replay->shares, 0);
+	TAILQ_FOREACH(account, &ledger->recent, link)
+	{
+		const struct charge *before = total_before(account, wait->epoch);
+		if (!before)
+			break;
+		struct blame_share share = share_since(replay, account, before);
+		nobody.ns -= share.ns;
+		if (share.ns)
+			g_array_append_val(replay->shares, share);
+	}
+	if (nobody.ns)
+		g_array_append_val(replay->shares, nobody);
+	wait->told.shares = (const void *)replay->shares->data;
+	wait->told.share_count = replay->shares->len;
+
+	TAILQ_REMOVE(&lock->queued, wait, link);
+	if (--lock->queued_count == 0) {
+		g_hash_table_unref(ledger->accounts);
+		g_clear_pointer(&lock->ledger, g_free);
+	}
+}
