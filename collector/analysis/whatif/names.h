@@ -1,0 +1,23 @@
+/* Finds what the user named. A name that is not in the trace fails, and the nearest is offered. */
+#pragma once
+
+#include "base/error.h"
+#include "trace/definitions.h"
+
+/*
+ * Sets `objects` (one for each number) for the lock with this id, or for all those of this name,
+ * this array or this place in the source. With `any_wait`, semaphores and futexes count as locks.
+ */
+MUST_CHECK bool names_find_locks(const struct definitions *definitions, const char *typed,
+				 bool any_wait, bool *objects, GError **error);
+/* The same for barriers. */
+MUST_CHECK bool names_find_barriers(const struct definitions *definitions, const char *typed,
+				    bool *objects, GError **error);
+MUST_CHECK bool names_find_function(const struct definitions *definitions, const char *typed,
+				    GError **error);
+MUST_CHECK bool names_find_region(GHashTable *regions, const char *typed, GError **error);
+
+/* "parse" also names "parse.part.0" and "json::Reader::parse(char const*)". */
+bool names_function_matches(const char *function, const char *typed);
+/* For each stack, whether one of its frames is that function. The caller frees it. */
+bool *names_stacks_with(const struct definitions *definitions, const char *typed);
