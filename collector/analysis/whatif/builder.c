@@ -22,7 +22,7 @@ void builder_append(struct builder *builder, GArray **array, const void *item, s
 void builder_add(struct builder *builder, struct thread_draft *thread, struct step step)
 {
 	if (thread->pending_count)
-		holds_flush(builder, thread);
+		sections_flush(builder, thread);
 	const struct step *last = last_step(thread);
 	step.time = MAX(step.time, last ? last->time : thread->model->start);
 	builder_append(builder, &thread->model->steps, &step, sizeof(step));
@@ -61,7 +61,7 @@ static void link_creation(struct builder *builder, uint32_t creator_index,
 			    .channel = child->model->channel};
 	if (creator->ended)
 		step.time = MIN(step.time, creator->model->end);
-	holds_flush(builder, creator);
+	sections_flush(builder, creator);
 	guint place = creator->model->steps->len;
 	while (place && thread_step(creator->model, place - 1)->time > step.time)
 		place--;
@@ -129,7 +129,7 @@ static void on_thread_start(void *context, const struct timeline_thread *thread,
 
 static void end_thread(struct builder *builder, struct thread_draft *thread, uint64_t time)
 {
-	holds_drop_all(builder, thread, time);
+	sections_drop_all(builder, thread, time);
 	g_clear_pointer(&thread->held, g_free);
 	builder_add(builder, thread,
 		    (struct step){
@@ -221,7 +221,7 @@ static void note_region(struct builder *builder, struct thread_draft *thread,
 /* Nothing that was open before a gap in a thread's events can be trusted to end. */
 static void note_gap(struct builder *builder, struct thread_draft *thread, uint64_t time)
 {
-	holds_drop_all(builder, thread, time);
+	sections_drop_all(builder, thread, time);
 	if (thread->marked_depth)
 		builder_add(builder, thread, (struct step){.kind = STEP_LEAVE, .time = time});
 	thread->marked_depth = thread->region_depth = 0;
@@ -271,11 +271,11 @@ static void on_event(void *context, const struct timeline_thread *thread, G_GNUC
 		return;
 	builder->now = event->time;
 	if (event->kind == EVENT_ACQUIRE)
-		holds_acquire(builder, thread->index, event);
+		sections_acquire(builder, thread->index, event);
 	else if (event->kind == EVENT_RELEASE)
-		holds_release(builder, thread->index, event);
+		sections_release(builder, thread->index, event);
 	else if (event->kind == EVENT_COUNT)
-		holds_count(builder, thread->index, event);
+		sections_count(builder, thread->index, event);
 	else if (event->kind == EVENT_THREAD_START)
 		note_start(builder, thread, event);
 	else
@@ -389,7 +389,7 @@ struct model *builder_finish(struct builder *builder, const struct timeline_tota
 	struct model *model = builder->model;
 	model->wake_ns = median_wake(builder);
 	follow_affinity(builder);
-	holds_finish(builder);
+	sections_finish(builder);
 	loops_find(builder);
 	bursts_measure(builder);
 	gates_place(builder);

@@ -115,14 +115,14 @@ void builder_append(struct builder *builder, GArray **array, const void *item, s
 /* Appends a step, after those of any locks that were pending. */
 void builder_add(struct builder *builder, struct thread_draft *thread, struct step step);
 
-/* holds.c */
-void holds_acquire(struct builder *builder, uint32_t index, const struct event *event);
-void holds_release(struct builder *builder, uint32_t index, const struct event *event);
-void holds_count(struct builder *builder, uint32_t index, const struct event *event);
-void holds_flush(struct builder *builder, struct thread_draft *thread);
-void holds_drop_all(struct builder *builder, struct thread_draft *thread, uint64_t time);
+/* sections.c */
+void sections_acquire(struct builder *builder, uint32_t index, const struct event *event);
+void sections_release(struct builder *builder, uint32_t index, const struct event *event);
+void sections_count(struct builder *builder, uint32_t index, const struct event *event);
+void sections_flush(struct builder *builder, struct thread_draft *thread);
+void sections_drop_all(struct builder *builder, struct thread_draft *thread, uint64_t time);
 /* Decides which locks were only counted. */
-void holds_finish(struct builder *builder);
+void sections_finish(struct builder *builder);
 
 /* edges.c */
 void edges_call(struct builder *builder, struct thread_draft *thread, const struct event *event);

@@ -53,7 +53,7 @@ static void add_acquire(struct builder *builder, struct thread_draft *thread,
 				  .flags = held->flags});
 }
 
-void holds_flush(struct builder *builder, struct thread_draft *thread)
+void sections_flush(struct builder *builder, struct thread_draft *thread)
 {
 	thread->pending_count = 0;
 	for (uint32_t i = 0; i < thread->held_count; i++)
@@ -83,7 +83,7 @@ static uint8_t absorb_wait(struct builder *builder, struct thread_draft *thread,
 	return flags;
 }
 
-void holds_acquire(struct builder *builder, uint32_t index, const struct event *event)
+void sections_acquire(struct builder *builder, uint32_t index, const struct event *event)
 {
 	struct thread_draft *thread = builder_thread(builder, index);
 	if (!event->object || event->object >= builder->object_limit)
@@ -95,7 +95,7 @@ void holds_acquire(struct builder *builder, uint32_t index, const struct event *
 		return;
 	}
 	if (held)
-		holds_drop_all(builder, thread, 0);
+		sections_drop_all(builder, thread, 0);
 	if (thread->held_count == HELD_LOCKS_TRACKED)
 		return;
 	if (!thread->held)
@@ -160,7 +160,7 @@ static void release_for_owner(struct builder *builder, struct thread_draft *thre
 	struct held_lock *held = find_held(owner, event->object);
 	if (!held)
 		return;
-	holds_flush(builder, owner);
+	sections_flush(builder, owner);
 	for (guint i = owner->model->steps->len; i--;) {
 		struct step *step = thread_step(owner->model, i);
 		if (step->kind == STEP_ACQUIRE &&
@@ -173,7 +173,7 @@ static void release_for_owner(struct builder *builder, struct thread_draft *thre
 	forget_held(owner, held);
 }
 
-void holds_release(struct builder *builder, uint32_t index, const struct event *event)
+void sections_release(struct builder *builder, uint32_t index, const struct event *event)
 {
 	struct thread_draft *thread = builder_thread(builder, index);
 	if (!event->object || event->object >= builder->object_limit)
@@ -191,9 +191,9 @@ void holds_release(struct builder *builder, uint32_t index, const struct event *
 	forget_held(thread, held);
 }
 
-void holds_drop_all(struct builder *builder, struct thread_draft *thread, uint64_t time)
+void sections_drop_all(struct builder *builder, struct thread_draft *thread, uint64_t time)
 {
-	holds_flush(builder, thread);
+	sections_flush(builder, thread);
 	while (thread->held_count) {
 		struct held_lock *held = &thread->held[--thread->held_count];
 		held->timed = false;
@@ -201,7 +201,7 @@ void holds_drop_all(struct builder *builder, struct thread_draft *thread, uint64
 	}
 }
 
-void holds_count(struct builder *builder, uint32_t index, const struct event *event)
+void sections_count(struct builder *builder, uint32_t index, const struct event *event)
 {
 	struct thread_draft *thread = builder_thread(builder, index);
 	enum call_role role = call_info(event->call)->role;
@@ -227,7 +227,7 @@ void holds_count(struct builder *builder, uint32_t index, const struct event *ev
 	builder_append(builder, &thread->model->tallies, &tally, sizeof(tally));
 }
 
-void holds_finish(struct builder *builder)
+void sections_finish(struct builder *builder)
 {
 	for (guint i = 0; i < builder->channels->len; i++) {
 		const struct channel_draft *draft = builder_channel(builder, i);
