@@ -213,7 +213,7 @@ static void add_span(struct replay *replay, struct thread *thread, const struct 
 	thread->told_since_usage[span->state] += ns;
 	if (span->state == STATE_BLOCKED)
 		thread->told.blocked_ns[span->wait_class] += ns;
-	if (continues && last->end == span->begin && last->state == span->state &&
+	if (continues && last->thread && last->end == span->begin && last->state == span->state &&
 	    last->cpu == span->cpu && last->wait_class == span->wait_class) {
 		last->end = span->end;
 		return;
