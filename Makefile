@@ -25,9 +25,8 @@ COLLECTOR_FLAGS := $(BASE_FLAGS) -Icollector -I$(BUILD)/generated \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
 COLLECTOR_LIBS := -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lpfm -liberty -lm -pthread
 
-# -fexceptions runs our cleanups when a thread is cancelled inside a wrapper.
-PRELOAD_FLAGS := $(BASE_FLAGS) -U_FORTIFY_SOURCE -fPIC -fvisibility=hidden -fexceptions \
-	-ftls-model=initial-exec -fno-plt
+PRELOAD_FLAGS := $(BASE_FLAGS) -fPIC -fvisibility=hidden -ftls-model=initial-exec \
+	-fno-plt -fasynchronous-unwind-tables
 
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 PRELOAD_SOURCES := $(wildcard preload/*.c preload/*/*.c)

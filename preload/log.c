@@ -1,0 +1,191 @@
+#include "log.h"
+
+#include "stack.h"
+
+#include <string.h>
+
+enum {
+	STUCK_AFTER_US = 1000000,
+	/* Closing the file includes reading debug information, which can be large. */
+	FINISH_PATIENCE_US = 120000000,
+	NAP_MS = 20,
+};
+
+void log_count_lost(struct thread *self)
+{
+	/* Relaxed: a tally, for a thread that never gets to log the loss itself. */
+	atomic_store_explicit(&self->kept.slot->lost, ++self->lost, memory_order_relaxed);
+}
+
+static uint64_t ring_tail(const struct thread *self)
+{
+	return self->ring.head - ring_used(&self->ring);
+}
+
+/* Whether the collector has come to a halt where it was when we last gave up on it. */
+static bool collector_is_stuck(const struct thread *self)
+{
+	return self->stuck_at == 1 + ring_tail(self);
+}
+
+static struct record *try_reserve(struct thread *self, uint64_t bytes)
+{
+	return ring_reserve(&self->ring, ring_used(&self->ring), bytes);
+}
+
+static struct record *wait_for_room(struct thread *self, uint64_t bytes)
+{
+	_Atomic uint32_t *wants_room = &self->kept.slot->wants_room;
+	uint64_t deadline = ticks_now() + ticks_from_us(STUCK_AFTER_US);
+
+	while (collector_is_alive() && recording_phase() != PHASE_FINISHING) {
+		/* Sequentially consistent, as is the collector's move of the tail: either it sees
+		 * this flag or we see the room. */
+		atomic_store(wants_room, 1);
+		atomic_thread_fence(memory_order_seq_cst);
+		struct record *record = try_reserve(self, bytes);
+		if (record)
+			return record;
+		if (ticks_now() > deadline)
+			break;
+		recording_ring_doorbell();
+		futex_sleep(wants_room, 1, NAP_MS);
+	}
+	self->stuck_at = 1 + ring_tail(self);
+	return NULL;
+}
+
+struct record *log_make_room(struct thread *self, struct record *header, uint64_t bytes)
+{
+	const uint64_t note_bytes = sizeof(struct record);
+	bool is_vital = header->kind == RECORD_REQUEST || header->kind == RECORD_MODULE;
+	uint64_t stall_began = 0;
+
+	if (!collector_is_alive() || recording_phase() == PHASE_FINISHING) {
+		recording_stop();
+		return NULL;
+	}
+	if (self->rung_at != 1 + ring_tail(self)) {
+		self->rung_at = 1 + ring_tail(self);
+		recording_ring_doorbell();
+	}
+	/* With room for the notes of a loss and a stall that may have to go first. */
+	struct record *record = try_reserve(self, bytes + 2 * note_bytes);
+	if (!record && (is_vital || !recording.settings.drop_when_full) &&
+	    !collector_is_stuck(self)) {
+		stall_began = ticks_now();
+		record = wait_for_room(self, bytes + 2 * note_bytes);
+	}
+	if (!record) {
+		log_count_lost(self);
+		return NULL;
+	}
+	if (self->lost != self->lost_logged) {
+		self->lost_logged = self->lost;
+		*record++ = (struct record){.words = RECORD_HEADER_WORDS,
+					    .kind = RECORD_LOST,
+					    .time = header->time,
+					    .object = self->lost_logged};
+		ring_commit(&self->ring, note_bytes);
+	}
+	if (stall_began) {
+		header->time = ticks_now();
+		*record++ = (struct record){.words = RECORD_HEADER_WORDS,
+					    .kind = RECORD_STALL,
+					    .time = header->time,
+					    .object = header->time - stall_began};
+		ring_commit(&self->ring, note_bytes);
+	}
+	*record = *header;
+	return record;
+}
+
+bool log_full(struct thread *self, const struct record *header, const uint64_t *arguments,
+	      size_t argument_count, const struct captured_stack *stack)
+{
+	static const struct captured_stack no_stack;
+	struct record full = *header;
+
+	if (!stack)
+		stack = &no_stack;
+	size_t copy_words = stack->copy_bytes ? (sizeof stack->rest + stack->copy_bytes) / 8 : 0;
+	size_t body_words = argument_count + stack->frame_count + copy_words;
+	full.argument_count = (uint8_t)argument_count;
+	full.frame_count = (uint8_t)stack->frame_count;
+	full.stack = stack->extent & 15;
+
+	struct record *record = log_reserve(self, full, body_words);
+	if (!record)
+		return false;
+	uint64_t *body = record->body;
+	for (size_t i = 0; i < argument_count; i++)
+		*body++ = arguments[i];
+	for (size_t i = 0; i < stack->frame_count; i++)
+		*body++ = stack->frames[i];
+	if (copy_words)
+		stack_copy_rest(stack, body);
+	log_commit(self, body_words);
+	return true;
+}
+
+void log_text(struct thread *self, struct record header, const char *text)
+{
+	size_t length = strnlen(text, RECORD_MAX_TEXT);
+	size_t words = length / 8 + 1;
+	struct record *record = log_reserve(self, header, words);
+
+	if (!record)
+		return;
+	record->body[words - 1] = 0;
+	memcpy(record->body, text, length);
+	log_commit(self, words);
+}
+
+void log_notice(struct thread *self, enum notice notice, uint64_t detail)
+{
+	log_record(self, (struct record){.kind = RECORD_NOTICE,
+					 .call = (uint8_t)notice,
+					 .time = ticks_now(),
+					 .object = detail});
+}
+
+enum answer log_request(struct thread *self, enum request request)
+{
+	_Atomic uint32_t *answer = &self->kept.slot->answer;
+	uint64_t last_sign_of_life = ticks_now();
+	uint32_t last_beat = 0;
+
+	if (collector_is_stuck(self))
+		return ANSWER_NONE;
+	/* Relaxed: the record's commit releases it. */
+	atomic_store_explicit(answer, ANSWER_NONE, memory_order_relaxed);
+	log_record(self, (struct record){.kind = RECORD_REQUEST,
+					 .call = (uint8_t)request,
+					 .time = last_sign_of_life});
+	/* Release: the merge is to go on past this record while we wait. */
+	atomic_store_explicit(&self->kept.slot->busy, 0, memory_order_release);
+	recording_ring_doorbell();
+
+	for (;;) {
+		bool was_alive = collector_is_alive();
+		/* Acquire: the closing line is written before the answer. */
+		enum answer reply = atomic_load_explicit(answer, memory_order_acquire);
+		if (reply != ANSWER_NONE || !was_alive)
+			return reply;
+
+		bool finishing = recording_phase() == PHASE_FINISHING;
+		uint32_t beat =
+			atomic_load_explicit(&recording.header->heartbeat, memory_order_relaxed);
+		if (finishing && request != REQUEST_LEAVE)
+			return ANSWER_NONE;
+		if (beat != last_beat) {
+			last_beat = beat;
+			last_sign_of_life = ticks_now();
+		} else if (ticks_now() - last_sign_of_life >
+			   ticks_from_us(finishing ? FINISH_PATIENCE_US : 2 * STUCK_AFTER_US)) {
+			self->stuck_at = 1 + ring_tail(self);
+			return ANSWER_NONE;
+		}
+		futex_sleep(answer, ANSWER_NONE, NAP_MS);
+	}
+}

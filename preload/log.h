@@ -1,0 +1,67 @@
+/* Writing records. The caller holds the thread's guard. */
+#pragma once
+
+#include "thread.h"
+
+struct captured_stack;
+
+COLD struct record *log_make_room(struct thread *self, struct record *header, uint64_t bytes);
+
+/* Returns the record with its header filled in, to be committed; NULL if it is lost. */
+ALWAYS_INLINE struct record *log_reserve(struct thread *self, struct record header,
+					 size_t body_words)
+{
+	uint64_t words = RECORD_HEADER_WORDS + body_words;
+	uint64_t used = ring_used(&self->ring);
+	struct record *record = NULL;
+
+	header.words = (uint16_t)words;
+	if (likely(used < self->ring.size / 4 && self->lost == self->lost_logged))
+		record = ring_reserve(&self->ring, used, words * 8);
+	if (unlikely(!record)) {
+		struct record late = header;
+		return log_make_room(self, &late, words * 8);
+	}
+	*record = header;
+	return record;
+}
+
+ALWAYS_INLINE void log_commit(struct thread *self, size_t body_words)
+{
+	ring_commit(&self->ring, (RECORD_HEADER_WORDS + body_words) * 8);
+}
+
+ALWAYS_INLINE void log_record(struct thread *self, struct record header)
+{
+	if (likely(log_reserve(self, header, 0)))
+		log_commit(self, 0);
+}
+
+/* With the call site alone for a stack. */
+ALWAYS_INLINE void log_at_site(struct thread *self, struct record header, uint64_t site)
+{
+	header.stack = RECORD_STACK_SITE;
+	header.frame_count = 1;
+	struct record *record = log_reserve(self, header, 1);
+	if (likely(record)) {
+		record->body[0] = site;
+		log_commit(self, 1);
+	}
+}
+
+/* These return false if the record was lost. `stack` may be NULL. */
+bool log_full(struct thread *self, const struct record *header, const uint64_t *arguments,
+	      size_t argument_count, const struct captured_stack *stack);
+
+static inline bool log_arguments(struct thread *self, struct record header,
+				 const uint64_t *arguments, size_t count)
+{
+	return log_full(self, &header, arguments, count, NULL);
+}
+
+void log_text(struct thread *self, struct record header, const char *text);
+void log_notice(struct thread *self, enum notice notice, uint64_t detail);
+void log_count_lost(struct thread *self);
+
+/* Waits until the collector has taken in all that came before, and has acted on the request. */
+enum answer log_request(struct thread *self, enum request request);

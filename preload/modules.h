@@ -1,0 +1,6 @@
+#pragma once
+
+#include "thread.h"
+
+/* Logs what is loaded now. The collector learns of later libraries from the kernel. */
+void modules_log(struct thread *self);

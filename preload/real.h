@@ -1,0 +1,27 @@
+/* The functions that we stand in front of. Each is looked up when it is first needed. */
+#pragma once
+
+#include "symbol_lookup.h"
+#include "system.h"
+
+ALWAYS_INLINE void *real_function(void *_Atomic *cache, const char *name, const char *version)
+{
+	/* Relaxed: every thread that looks it up stores the same address. */
+	void *function = atomic_load_explicit(cache, memory_order_relaxed);
+	if (unlikely(!function)) {
+		function = symbol_lookup_next(name, version);
+		atomic_store_explicit(cache, function, memory_order_relaxed);
+	}
+	return function;
+}
+
+#define REAL_AS(type, name, version)                                                               \
+	({                                                                                         \
+		static void *_Atomic cache;                                                        \
+		(__typeof__(type) *)real_function(&cache, name, version);                          \
+	})
+
+#define REAL(function) REAL_AS(function, #function, NULL)
+
+/* Exports `function` as one version of `name`: "name@VERSION", or "name@@VERSION" by default. */
+#define EXPORT_VERSION(function, versioned_name) __asm__(".symver " #function "," versioned_name)

@@ -1,0 +1,10 @@
+/* A program that restricts itself may be killed for a system call that only we would make. */
+#pragma once
+
+enum sandbox {
+	SANDBOX_FILTER, /* we go on, with futex and memory mapping alone */
+	SANDBOX_TOTAL,  /* strict seccomp, or no cycle counter: the thread goes unrecorded */
+};
+
+/* Called just before the restriction takes effect. */
+void sandbox_enter(enum sandbox sandbox);

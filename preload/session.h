@@ -1,0 +1,7 @@
+/* Finding the recording that this process belongs to, or starting one. */
+#pragma once
+
+/* Returns a descriptor for the shared memory, or a negative number. */
+int session_open(void);
+/* If we started the recording, names it in the environment so that descendants join it. */
+void session_export(void);

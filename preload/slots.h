@@ -1,0 +1,19 @@
+/* Mapping the shared memory, and claiming a slot in it for a thread. */
+#pragma once
+
+#include "shared.h"
+
+#include <stdbool.h>
+
+struct thread;
+
+/* Sets recording.header and recording.settings. The descriptor is not needed afterwards. */
+bool slots_map_header(int fd);
+/* A fresh thread with a slot and an empty ring, or NULL if there is no room. */
+struct thread *slots_claim(void);
+/* Gives back a slot whose ring was never written to. */
+void slots_give_back(struct thread *thread);
+/* The larger count tables of this thread's slot, or NULL. */
+struct count_entry *slots_map_extension(struct thread *thread);
+/* The thread that last had slot `index` in this process, or NULL. */
+struct thread *slots_thread(uint32_t index);

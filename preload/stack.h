@@ -1,0 +1,31 @@
+/* Capturing the call stack, by the rules that the collector publishes (see unwind_rule.h). */
+#pragma once
+
+#include "thread.h"
+
+struct captured_stack {
+	enum record_stack extent;
+	uint32_t frame_count;
+	const uint64_t *frames;
+	/* For RECORD_STACK_COPIED: the first frame that had no rule, and how much is above it. */
+	struct unwind_frame rest;
+	uint64_t copy_bytes;
+};
+
+enum stack_effort {
+	EFFORT_SITE,
+	EFFORT_LIGHT, /* copy the stack once for each missing rule, else stop there */
+	EFFORT_FULL,
+};
+
+/* The result is valid until the next capture, and while `caller` is on the stack. */
+struct captured_stack stack_capture(struct thread *self, const struct unwind_frame *caller,
+				    enum stack_effort effort);
+void stack_copy_rest(const struct captured_stack *stack, uint64_t *destination);
+
+/* Each thread learns once which memory is certainly its stack. */
+void stack_note_created(uint64_t entry_sp, size_t stack_bytes);
+void stack_note_adopted(bool is_main);
+bool stack_contains(uint64_t address);
+/* Static TLS is carved out of each thread's stack. */
+void stack_add_static_tls(size_t bytes);

@@ -1,0 +1,10 @@
+#pragma once
+
+/*
+ * The definition that `name` would have without this library, or NULL. A NULL `version` asks for
+ * the default one. Unlike dlsym it allocates nothing, takes no lock and leaves dlerror alone.
+ */
+void *symbol_lookup_next(const char *name, const char *version);
+
+/* The path that this library was loaded by. */
+const char *symbol_lookup_own_path(void);

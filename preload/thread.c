@@ -1,0 +1,183 @@
+#include "thread.h"
+
+#include "held.h"
+#include "log.h"
+#include "modules.h"
+#include "readings.h"
+#include "slots.h"
+#include "stack.h"
+#include "wait.h"
+
+#include <sys/prctl.h>
+
+enum {
+	/* glibc allocates to store the value of a later key. */
+	KEYS_WITHOUT_ALLOCATION = 32,
+	/* A handler makes a few calls, so this many show that it jumped away instead. */
+	REFUSALS_OF_A_STALE_GUARD = 1000,
+};
+
+static struct thread unadopted = {.image = NO_IMAGE}, unrecorded = {.image = NO_IMAGE};
+static pthread_key_t exit_key;
+static bool has_exit_key;
+
+__thread struct thread *current_thread = &unadopted;
+
+void thread_log_own_name(struct thread *self)
+{
+	char name[17] = "";
+	if (!recording.sandboxed && system_call(SYS_prctl, PR_GET_NAME, name) == 0)
+		log_text(self, (struct record){.kind = RECORD_NAME, .time = ticks_now()}, name);
+}
+
+/* The state outlives this: allocators still take locks, until the collector sees the thread gone.
+ */
+static void thread_exiting(void *value)
+{
+	struct thread *self = current_thread;
+
+	/* Come again in the last round, after the destructors of the program's own keys. */
+	if (thread_is_valid(self) && ++self->exit_rounds < PTHREAD_DESTRUCTOR_ITERATIONS) {
+		wait_close_at_exit(self);
+		pthread_setspecific(exit_key, value);
+		return;
+	}
+	if (!thread_is_valid(self) || !thread_guard(self, UINT64_MAX))
+		return;
+	held_log_all(self);
+	if (!recording.settings.has_kernel_stream)
+		thread_log_own_name(self);
+	readings_log_final(self);
+	readings_close(self);
+	log_record(self, (struct record){.kind = RECORD_EXIT, .time = ticks_now()});
+	/* Relaxed: thread_leave() releases it. */
+	atomic_store_explicit(&self->kept.slot->exiting, 1, memory_order_relaxed);
+	thread_leave(self);
+}
+
+void threads_prepare(void)
+{
+	has_exit_key = pthread_key_create(&exit_key, thread_exiting) == 0;
+	readings_prepare();
+}
+
+void thread_install(struct thread *self)
+{
+	self->image = recording.image;
+	current_thread = self;
+	/* An adopted thread may be inside its allocator. */
+	if (has_exit_key && (exit_key < KEYS_WITHOUT_ALLOCATION || self->start.routine))
+		pthread_setspecific(exit_key, self);
+}
+
+void thread_announce(struct thread *thread, enum thread_origin origin, const struct thread *creator)
+{
+	uint64_t arguments[START_ARGUMENT_COUNT] = {
+		[START_HOW] = origin,
+		[START_IMAGE] = recording.image,
+		[START_PID] = recording.pid,
+		[START_TID] = thread->tid,
+		[START_PID_NAMESPACE] = recording.pid_namespace,
+		[START_CREATOR_SLOT] = creator ? creator->kept.index : 0,
+		[START_PARENT_IMAGE] = creator ? creator->image : 0,
+	};
+	if (origin == ORIGIN_LOADED || origin == ORIGIN_FORKED)
+		arguments[START_PARENT_PID] = (uint64_t)system_call(SYS_getppid);
+	log_arguments(thread,
+		      (struct record){
+			      .kind = RECORD_START, .time = ticks_now(), .object = thread->handle},
+		      arguments, START_ARGUMENT_COUNT);
+}
+
+/* After vfork or clone, the parent's state serves the parent alone. */
+static struct thread *resume_if_own(struct thread *self)
+{
+	if (system_call(SYS_gettid) != self->tid)
+		return NULL;
+	if (!self->shares_memory_for_good) {
+		self->image = self->suspended_image;
+		self->suspended_image = 0;
+	}
+	return self;
+}
+
+struct thread *thread_adopt(void)
+{
+	struct thread *old = current_thread;
+	enum thread_origin origin;
+
+	if (old == &unrecorded)
+		return NULL;
+	if (old->suspended_image ==
+		    atomic_load_explicit(&recording.unforked->image, memory_order_relaxed) &&
+	    old->suspended_image)
+		return resume_if_own(old);
+
+	/* Keeps out signal handlers, and whatever our own start-up calls. */
+	current_thread = &unrecorded;
+	if (!recording_attach(&origin)) {
+		current_thread = old;
+		return NULL;
+	}
+	struct thread *self = slots_claim();
+	if (!self)
+		return NULL;
+
+	self->tid = (uint32_t)system_call(SYS_gettid);
+	self->handle = pthread_self();
+	thread_guard(self, UINT64_MAX);
+	thread_announce(self, origin, origin == ORIGIN_FORKED && old != &unadopted ? old : NULL);
+	thread_log_own_name(self);
+	if (origin != ORIGIN_FORKED) {
+		stack_note_adopted(self->tid == recording.pid);
+		readings_log_baseline(self, origin == ORIGIN_LOADED);
+	}
+	if (origin == ORIGIN_LOADED)
+		modules_log(self);
+	readings_open(self);
+	/* The collector can only learn our real ids while we are there to be looked at. */
+	if (recording.pid_namespace)
+		log_request(self, REQUEST_CATCH_UP);
+	thread_leave(self);
+	thread_install(self);
+	return self;
+}
+
+bool thread_recover_guard(struct thread *self, uint64_t sp)
+{
+	/* A handler runs deeper than what it interrupted, or on a stack of its own. */
+	if ((sp >= self->guard && stack_contains(sp) && stack_contains(self->guard)) ||
+	    sp == UINT64_MAX || ++self->refusals > REFUSALS_OF_A_STALE_GUARD) {
+		self->refusals = 0;
+		return true;
+	}
+	log_count_lost(self);
+	return false;
+}
+
+void thread_log_create(enum call call, uint64_t entry)
+{
+	struct thread *self = thread_enter(GROUP_THREAD);
+	if (!self)
+		return;
+	log_record(self, (struct record){.kind = RECORD_CREATE,
+					 .call = (uint8_t)call,
+					 .time = ticks_now(),
+					 .object = entry});
+	thread_leave(self);
+}
+
+void thread_suspend(bool for_good)
+{
+	struct thread *self = thread_current(GROUP_THREAD);
+	if (!self)
+		return;
+	self->shares_memory_for_good |= for_good;
+	self->suspended_image = recording.image;
+	self->image = NO_IMAGE;
+}
+
+void thread_abandon(void)
+{
+	current_thread = &unrecorded;
+}

@@ -1,0 +1,171 @@
+/* A thread's private state, and the way into and out of the recording path. */
+#pragma once
+
+#include "recording.h"
+
+#include <pthread.h>
+
+enum {
+	HELD_MAX = 16,
+	STACK_MAX_FRAMES = 250,
+};
+
+#define NO_IMAGE UINT32_MAX
+
+/* The frame that called the function in which this stands. */
+#if defined(__clang__) && defined(__aarch64__)
+#define CALLER_SP __builtin_sponentry()
+#else
+#define CALLER_SP __builtin_dwarf_cfa()
+#endif
+#define CALL_SITE unwind_plain_address((uintptr_t)__builtin_return_address(0))
+#define CALLER                                                                                     \
+	(&(const struct unwind_frame){CALL_SITE, (uintptr_t)CALLER_SP,                             \
+				      *(const uint64_t *)__builtin_frame_address(0)})
+
+/* A lock whose acquisition was counted, not logged. */
+struct held_lock {
+	const volatile void *lock;
+	uint64_t site_and_call; /* the call in the top byte */
+};
+
+/* A rate limit: the time up to which its allowance has been spent. */
+struct budget {
+	uint64_t spent_until;
+};
+
+struct open_wait {
+	uint32_t serial; /* 0: the thread is not waiting */
+	enum call call;
+	struct unwind_frame caller;
+	_Atomic uint32_t *waiters;
+	uint64_t unlogged_begin; /* a read or write that is only in the slot so far */
+	int32_t countdown;       /* to go on with afterwards */
+	bool retakes_mutex;
+};
+
+/* A descriptor of ours, with what proves that the number still is. */
+struct owned_fd {
+	int fd;
+	uint64_t id;
+};
+
+struct thread {
+	/* All that the counting path touches. */
+	uint32_t image;    /* equals unforked->image while this state may be used */
+	int32_t countdown; /* calls to count before one is looked at; 0 while each is logged */
+	struct count_entry *counts;
+	uint32_t count_mask;
+	uint32_t held_count;
+	struct held_lock held[HELD_MAX + 1]; /* from 1, so that [held_count] is always there */
+
+	struct ring_writer ring;
+	uint64_t guard; /* while it records: the stack pointer of the wrapper's caller */
+	struct open_wait wait;
+	struct budget log_budget, stack_budget, wake_budget;
+	uint64_t rung_at; /* the ring's tail when we last rang the doorbell */
+	uint64_t lost, lost_logged;
+	uint64_t stuck_at; /* 1 + the tail at which we gave up waiting for room */
+
+	uint64_t counting_since, marked_at, random;
+	int32_t counting_period;
+	uint32_t count_stage, count_used, count_first_index;
+	uint32_t wait_serial, refusals, exit_rounds;
+	uint64_t asked_for[8]; /* return addresses whose rules are on their way */
+
+	uint32_t tid;
+	pthread_t handle;
+	uint32_t suspended_image; /* while a child may be running on this thread's memory */
+	bool shares_memory_for_good, ignored, has_counters, in_allocator;
+	struct owned_fd schedstat;
+	uint64_t allocator_calls, allocator_bytes, allocator_ticks;
+
+	struct {
+		void *routine, *argument;
+		size_t stack_bytes;
+		_Atomic uint32_t gate;
+	} start;
+
+	/* From here on nothing is cleared for the next thread. */
+	struct thread_mappings {
+		uint32_t index;
+		struct shared_slot *slot;
+		struct count_entry *extension;
+	} kept;
+	struct owned_fd counters[COUNTER_MAX_EVENTS];
+	struct perf_event_mmap_page *counter_pages[COUNTER_MAX_EVENTS];
+	uint64_t scratch[STACK_MAX_FRAMES]; /* kept off the stack, which may be tiny */
+};
+
+/* Never NULL: until a thread is adopted it points to a state that fails every check. */
+extern HIDDEN __thread struct thread *current_thread;
+
+void threads_prepare(void);
+COLD struct thread *thread_adopt(void);
+COLD bool thread_recover_guard(struct thread *self, uint64_t sp);
+/* Writes the first record of a thread's ring. `creator` may be NULL. */
+void thread_announce(struct thread *thread, enum thread_origin origin,
+		     const struct thread *creator);
+/* Makes `self` the calling thread's state. */
+void thread_install(struct thread *self);
+void thread_log_create(enum call call, uint64_t entry);
+void thread_log_own_name(struct thread *self);
+/* Before vfork or clone: until further notice, ask the kernel who is calling. */
+void thread_suspend(bool for_good);
+/* Stops recording the calling thread, which is about to lose the means. */
+void thread_abandon(void);
+
+ALWAYS_INLINE bool thread_is_valid(const struct thread *self)
+{
+	/* Relaxed: only this process's own start or fork changes it. */
+	return self->image ==
+	       atomic_load_explicit(&recording.unforked->image, memory_order_relaxed);
+}
+
+/* The calling thread, adopted if need be; NULL if this group is not being recorded. */
+ALWAYS_INLINE struct thread *thread_current(enum event_group group)
+{
+	struct thread *self = current_thread;
+	if (!group_is_on(group))
+		return NULL;
+	if (likely(thread_is_valid(self)))
+		return self;
+	self = thread_adopt();
+	return group_is_on(group) ? self : NULL;
+}
+
+/* Takes the guard against a signal handler's calls. False if we are that handler. */
+ALWAYS_INLINE bool thread_guard(struct thread *self, uint64_t sp)
+{
+	if (unlikely(self->guard) && !thread_recover_guard(self, sp))
+		return false;
+	self->guard = sp;
+	/* Relaxed: the collector allows for a store that is still on its way. */
+	atomic_store_explicit(&self->kept.slot->busy, 1, memory_order_relaxed);
+	atomic_signal_fence(memory_order_seq_cst);
+	return true;
+}
+
+ALWAYS_INLINE void thread_leave(struct thread *self)
+{
+	/* Release: a collector that sees us idle sees all that we committed. */
+	atomic_store_explicit(&self->kept.slot->busy, 0, memory_order_release);
+	atomic_signal_fence(memory_order_seq_cst);
+	self->guard = 0;
+}
+
+COLD void wait_close_if_abandoned(struct thread *self, enum event_group group, uint64_t sp);
+COLD void leave_stand_still(const struct thread *self);
+
+/* The thread, guarded until thread_leave(); NULL if the call is to go unrecorded. */
+ALWAYS_INLINE struct thread *thread_enter_at(enum event_group group, uint64_t sp)
+{
+	struct thread *self = thread_current(group);
+	if (!self || !thread_guard(self, sp))
+		return NULL;
+	if (unlikely(self->wait.serial))
+		wait_close_if_abandoned(self, group, sp);
+	return self;
+}
+
+#define thread_enter(group) thread_enter_at(group, (uintptr_t)CALLER_SP)

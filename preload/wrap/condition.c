@@ -1,0 +1,143 @@
+#include "c11.h"
+#include "lock.h"
+#include "real.h"
+
+/* Yields the errno of `real_call`, which is made with the mutex released and retaken inside. */
+#define CONDITION_WAIT(call, condition, its_mutex, timeout, real_call)                             \
+	({                                                                                         \
+		uint32_t ticket =                                                                  \
+			!group_is_on(GROUP_SYNC)                                                   \
+				? 0                                                                \
+				: wait_begin(call,                                                 \
+					     (struct wait_details){condition, its_mutex, timeout}, \
+					     CALLER);                                              \
+		int error = (real_call);                                                           \
+		wait_finish(ticket, result_of_error(error),                                        \
+			    error != EPERM && error != ENOTRECOVERABLE, 0);                        \
+		error;                                                                             \
+	})
+
+/* Logged first: the condition may be destroyed as soon as its waiter is awake. */
+#define CONDITION_WAKE(call, condition, real_call)                                                 \
+	({                                                                                         \
+		if (has_waiters(condition, false))                                                 \
+			call_log_wake(call, condition, CALLER);                                    \
+		else                                                                               \
+			call_note(call, condition, RESULT_OK);                                     \
+		real_call;                                                                         \
+	})
+
+/* glibc keeps the clock in a bit of the condition itself. */
+static clockid_t clock_of(const pthread_cond_t *condition)
+{
+	/* Relaxed: that bit never changes. */
+	return __atomic_load_n(&condition->__data.__wrefs, __ATOMIC_RELAXED) & 2 ? CLOCK_MONOTONIC
+										 : CLOCK_REALTIME;
+}
+
+/* One version of the six calls that have two. `name` gives each wrapper's name in C. */
+#define CONDITION_CALLS(name, version, clock)                                                      \
+	EXPORT __typeof__(pthread_cond_wait) name(wait);                                           \
+	EXPORT __typeof__(pthread_cond_timedwait) name(timedwait);                                 \
+	EXPORT __typeof__(pthread_cond_signal) name(signal), name(broadcast), name(destroy);       \
+	EXPORT __typeof__(pthread_cond_init) name(init);                                           \
+	int name(wait)(pthread_cond_t * condition, pthread_mutex_t * mutex)                        \
+	{                                                                                          \
+		return CONDITION_WAIT(CALL_pthread_cond_wait, condition, mutex, 0,                 \
+				      REAL_AS(pthread_cond_wait, "pthread_cond_wait",              \
+					      version)(condition, mutex));                         \
+	}                                                                                          \
+	int name(timedwait)(pthread_cond_t * condition, pthread_mutex_t * mutex,                   \
+			    const struct timespec *time)                                           \
+	{                                                                                          \
+		return CONDITION_WAIT(CALL_pthread_cond_timedwait, condition, mutex,               \
+				      timeout_at(clock, time),                                     \
+				      REAL_AS(pthread_cond_timedwait, "pthread_cond_timedwait",    \
+					      version)(condition, mutex, time));                   \
+	}                                                                                          \
+	int name(signal)(pthread_cond_t * condition)                                               \
+	{                                                                                          \
+		return CONDITION_WAKE(                                                             \
+			CALL_pthread_cond_signal, condition,                                       \
+			REAL_AS(pthread_cond_signal, "pthread_cond_signal", version)(condition));  \
+	}                                                                                          \
+	int name(broadcast)(pthread_cond_t * condition)                                            \
+	{                                                                                          \
+		return CONDITION_WAKE(CALL_pthread_cond_broadcast, condition,                      \
+				      REAL_AS(pthread_cond_broadcast, "pthread_cond_broadcast",    \
+					      version)(condition));                                \
+	}                                                                                          \
+	int name(init)(pthread_cond_t * condition, const pthread_condattr_t *attributes)           \
+	{                                                                                          \
+		return OBJECT_LIFETIME(CALL_pthread_cond_init, condition, 0,                       \
+				       REAL_AS(pthread_cond_init, "pthread_cond_init",             \
+					       version)(condition, attributes));                   \
+	}                                                                                          \
+	int name(destroy)(pthread_cond_t * condition)                                              \
+	{                                                                                          \
+		return OBJECT_LIFETIME(CALL_pthread_cond_destroy, condition, 0,                    \
+				       REAL_AS(pthread_cond_destroy, "pthread_cond_destroy",       \
+					       version)(condition));                               \
+	}
+
+#ifdef __x86_64__
+/* The older conditions are a pointer to a newer one, so each version must reach its own. */
+#define EXPORT_BOTH(call)                                                                          \
+	EXPORT_VERSION(versioned_##call, "pthread_cond_" #call "@@GLIBC_2.3.2");                   \
+	EXPORT_VERSION(versioned_old_##call, "pthread_cond_" #call "@GLIBC_2.2.5")
+#define CURRENT(call) versioned_##call
+#define OLD(call) versioned_old_##call
+CONDITION_CALLS(OLD, "GLIBC_2.2.5", CLOCK_REALTIME)
+EXPORT_BOTH(wait);
+EXPORT_BOTH(timedwait);
+EXPORT_BOTH(signal);
+EXPORT_BOTH(broadcast);
+EXPORT_BOTH(init);
+EXPORT_BOTH(destroy);
+#else
+#define CURRENT(call) pthread_cond_##call
+#endif
+CONDITION_CALLS(CURRENT, NULL, clock_of(condition))
+
+EXPORT int pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
+				  clockid_t clock, const struct timespec *time)
+{
+	return CONDITION_WAIT(CALL_pthread_cond_clockwait, condition, mutex,
+			      timeout_at(clock, time),
+			      REAL(pthread_cond_clockwait)(condition, mutex, clock, time));
+}
+
+EXPORT int cnd_wait(cnd_t *condition, mtx_t *mutex)
+{
+	return c11_result(
+		CONDITION_WAIT(CALL_cnd_wait, condition, mutex, 0,
+			       REAL(pthread_cond_wait)((void *)condition, (void *)mutex)));
+}
+
+EXPORT int cnd_timedwait(cnd_t *condition, mtx_t *mutex, const struct timespec *time)
+{
+	return c11_result(CONDITION_WAIT(
+		CALL_cnd_timedwait, condition, mutex, timeout_at(CLOCK_REALTIME, time),
+		REAL(pthread_cond_timedwait)((void *)condition, (void *)mutex, time)));
+}
+
+EXPORT int cnd_signal(cnd_t *condition)
+{
+	return CONDITION_WAKE(CALL_cnd_signal, condition, REAL(cnd_signal)(condition));
+}
+
+EXPORT int cnd_broadcast(cnd_t *condition)
+{
+	return CONDITION_WAKE(CALL_cnd_broadcast, condition, REAL(cnd_broadcast)(condition));
+}
+
+EXPORT int cnd_init(cnd_t *condition)
+{
+	return OBJECT_LIFETIME(CALL_cnd_init, condition, 0, REAL(cnd_init)(condition));
+}
+
+EXPORT void cnd_destroy(cnd_t *condition)
+{
+	REAL(cnd_destroy)(condition);
+	call_log_lifetime(CALL_cnd_destroy, condition, 0, CALLER);
+}

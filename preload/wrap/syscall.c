@@ -1,0 +1,151 @@
+/* syscall(), which is how Rust, C++20, Abseil and GLib reach the futex. */
+#include "budget.h"
+#include "call.h"
+#include "leave.h"
+#include "log.h"
+#include "real.h"
+#include "sandbox.h"
+#include "stack.h"
+#include "wait.h"
+
+#include <linux/seccomp.h>
+
+#define FUTEX_WAITV_NUMBER 449 /* newer than some headers; the same on every architecture */
+#define FUTEX_LOCK_PI_CLOCKED 13
+#define QUOTE(macro) QUOTE_TEXT(macro)
+#define QUOTE_TEXT(text) #text
+
+typedef long syscall_function(long number, long a, long b, long c, long d, long e, long f);
+
+HIDDEN void *_Atomic real_syscall;
+HIDDEN syscall_function watched_syscall;
+
+/*
+ * Other numbers go straight on, with no frame of ours: after vfork, or clone onto a new stack, a
+ * return through one would crash.
+ */
+/* clang-format off */
+#ifdef __x86_64__
+#define WATCH(number) "cmp $" QUOTE(number) ", %rdi\n je watched_syscall\n"
+#define ENTER "endbr64\n"
+#define FORWARD "mov real_syscall(%rip), %rax\n test %rax, %rax\n jz watched_syscall\n jmp *%rax\n"
+#else
+#define WATCH(number) "cmp x0, #" QUOTE(number) "\n b.eq 1f\n"
+#define ENTER "hint #34\n"
+#define FORWARD "adrp x16, real_syscall\n ldr x16, [x16, :lo12:real_syscall]\n cbz x16, 1f\n" \
+	"br x16\n 1: b watched_syscall\n"
+#endif
+__asm__(".pushsection .text\n .globl syscall\n .type syscall, %function\n .balign 16\n"
+	"syscall:\n .cfi_startproc\n" ENTER
+	WATCH(SYS_futex) WATCH(FUTEX_WAITV_NUMBER) WATCH(SYS_seccomp) WATCH(SYS_exit_group)
+	FORWARD ".cfi_endproc\n .size syscall, . - syscall\n .popsection");
+/* clang-format on */
+
+static syscall_function *find_real(void)
+{
+	return (syscall_function *)real_function(&real_syscall, "syscall", NULL);
+}
+
+__attribute__((constructor)) static void find_real_early(void)
+{
+	find_real();
+}
+
+static long forward(const long *arguments)
+{
+	return find_real()(arguments[0], arguments[1], arguments[2], arguments[3], arguments[4],
+			   arguments[5], arguments[6]);
+}
+
+static long futex_wait(enum call call, const long *arguments, uint64_t timeout_ns,
+		       const struct unwind_frame *caller)
+{
+	/* A vector of futexes has no one address. */
+	const void *word = call == CALL_futex_waitv ? NULL : (const void *)arguments[1];
+	uint32_t ticket = wait_begin(
+		call, (struct wait_details){.object = word, .timeout_ns = timeout_ns}, caller);
+	long status = forward(arguments);
+	wait_end(ticket, result_of_status(status));
+	return status;
+}
+
+/* Stamped before the call, and logged after it with the number that it woke. */
+static long futex_wake(enum call call, const long *arguments, const struct unwind_frame *caller)
+{
+	const void *word = (const void *)arguments[1];
+	struct thread *self = thread_enter_at(GROUP_FUTEX, caller->sp);
+	if (!self)
+		return forward(arguments);
+
+	uint64_t now = ticks_now();
+	long status = forward(arguments);
+	uint64_t woken = status < 0 ? 0 : call == CALL_futex_unlock_pi ? 1 : (uint64_t)status;
+	if (woken || recording.settings.log_everything ||
+	    counts_treat(self, word, call, RESULT_OK, caller->ip, now) != TREATMENT_COUNTED) {
+		struct captured_stack stack =
+			stack_capture(self, caller,
+				      woken                                 ? EFFORT_FULL
+				      : budget_allows_free_stack(self, now) ? EFFORT_LIGHT
+									    : EFFORT_SITE);
+		log_full(self,
+			 &(struct record){.kind = RECORD_CALL,
+					  .call = (uint8_t)call,
+					  .time = now,
+					  .result = status < 0 ? RESULT_FAILED : RESULT_OK,
+					  .object = (uintptr_t)word},
+			 &woken, 1, &stack);
+	}
+	thread_leave(self);
+	return status;
+}
+
+static long futex(const long *arguments, const struct unwind_frame *caller)
+{
+	int operation = (int)arguments[2];
+	const struct timespec *time = (const struct timespec *)arguments[4];
+	clockid_t clock = operation & FUTEX_CLOCK_REALTIME ? CLOCK_REALTIME : CLOCK_MONOTONIC;
+
+	switch (operation & FUTEX_CMD_MASK) {
+	case FUTEX_WAIT:
+		return futex_wait(CALL_futex_wait, arguments, timeout_after(time), caller);
+	case FUTEX_WAIT_BITSET:
+	case FUTEX_WAIT_REQUEUE_PI:
+		return futex_wait(CALL_futex_wait, arguments, timeout_at(clock, time), caller);
+	case FUTEX_LOCK_PI:
+		return futex_wait(CALL_futex_lock_pi, arguments, timeout_at(CLOCK_REALTIME, time),
+				  caller);
+	case FUTEX_LOCK_PI_CLOCKED:
+		return futex_wait(CALL_futex_lock_pi, arguments, timeout_at(clock, time), caller);
+	case FUTEX_WAKE:
+	case FUTEX_WAKE_BITSET:
+	case FUTEX_WAKE_OP:
+		return futex_wake(CALL_futex_wake, arguments, caller);
+	case FUTEX_REQUEUE:
+	case FUTEX_CMP_REQUEUE:
+	case FUTEX_CMP_REQUEUE_PI:
+		return futex_wake(CALL_futex_requeue, arguments, caller);
+	case FUTEX_UNLOCK_PI:
+		return futex_wake(CALL_futex_unlock_pi, arguments, caller);
+	default:
+		return forward(arguments);
+	}
+}
+
+long watched_syscall(long number, long a, long b, long c, long d, long e, long f)
+{
+	const long arguments[] = {number, a, b, c, d, e, f};
+
+	if (number == SYS_futex && group_is_on(GROUP_FUTEX))
+		return futex(arguments, CALLER);
+	if (number == FUTEX_WAITV_NUMBER && group_is_on(GROUP_FUTEX))
+		return futex_wait(CALL_futex_waitv, arguments,
+				  timeout_at((clockid_t)e, (const struct timespec *)d), CALLER);
+	if (number == SYS_exit_group)
+		leave_recording();
+	/* Libraries probe for seccomp with arguments that it refuses. */
+	if (number == SYS_seccomp && (int)a == SECCOMP_SET_MODE_STRICT && (int)b == 0 && !c)
+		sandbox_enter(SANDBOX_TOTAL);
+	else if (number == SYS_seccomp && (int)a == SECCOMP_SET_MODE_FILTER && c)
+		sandbox_enter(SANDBOX_FILTER);
+	return forward(arguments);
+}
