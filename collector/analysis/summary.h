@@ -56,6 +56,10 @@ struct site_row {
 	uint64_t preempted_ns, asleep_ns, io_ns;
 };
 
+void site_merge(struct site_row *site, const struct site_row *other);
+/* Heaviest first. It accepts NULL. */
+void sites_sort(GPtrArray *rows);
+
 /* One lock, or a group: those of one site, one name or one array. */
 struct lock_row {
 	uint32_t object;  /* in a group, the member that was waited for longest */
@@ -115,7 +119,7 @@ struct series_row {
 	double sum;
 };
 
-/* CPU samples. What they cannot see is a row too: "[kernel]", "[too short to sample]". */
+/* CPU samples. What they cannot see is a row too: "[kernel]", "[not sampled]". */
 struct function_row {
 	const char *name;
 	const struct frame *frame; /* NULL for those two */
@@ -169,3 +173,14 @@ const struct lock_row *summary_lock(const struct summary *summary, uint32_t obje
 bool summary_saw(const struct summary *summary, enum event_group group);
 /* The cores that the run could use, over all hosts, quotas considered. */
 double summary_usable_cores(const struct summary *summary);
+
+/* The caller frees each of these arrays. The rows stay the summary's. */
+
+/* The `top` threads that ran longest, or for 0 all of them in order of start. */
+GPtrArray *summary_busiest_threads(const struct summary *summary, unsigned top);
+/* The slowest waits for locks and for the rest, together. */
+GPtrArray *summary_slowest_waits(const struct summary *summary);
+/* The `top` largest of a table of regions, or all for 0; still a tree, depth first. */
+GPtrArray *summary_largest_regions(const GPtrArray *regions, unsigned top);
+/* Whole sentences: the recording's own warnings, and what the replay came across. */
+GPtrArray *summary_warnings(const struct summary *summary);

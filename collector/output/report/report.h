@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/analysis.h"
+#include "output/report/sheet.h"
 
 #include <jansson.h>
 #include <stdio.h>
@@ -10,9 +11,7 @@ struct report_options {
 	unsigned top;    /* rows of each table; 0 is all in JSON, and a screenful in text */
 	bool per_thread; /* text: threads and their regions one by one, not pooled and merged */
 	bool per_lock;   /* text: locks one by one, not grouped */
-	/* The rest is about the terminal. */
-	unsigned width;
-	bool colour, unicode;
+	struct terminal terminal;
 };
 
 /* The caller checks `out` for errors. */

@@ -1,0 +1,94 @@
+/* Threads that do the same job, as one row. */
+#include "analysis/summary/table.h"
+
+static void pool_row_free(void *pointer)
+{
+	struct pool_row *pool = pointer;
+	g_free(pool->name);
+	g_free(pool->label);
+	g_free(pool->activity.counters);
+	g_free(pool);
+}
+
+/* Each run of digits becomes a star. */
+static char *without_digits(const char *name)
+{
+	GString *pattern = g_string_new(NULL);
+
+	for (const char *c = name; *c; c++) {
+		if (!g_ascii_isdigit(*c))
+			g_string_append_c(pattern, *c);
+		else if (!g_ascii_isdigit(c[1]))
+			g_string_append_c(pattern, '*');
+	}
+	return g_string_free(pattern, FALSE);
+}
+
+static const char *entry_of(const struct definitions *definitions, const struct thread_row *thread)
+{
+	const struct stack *stack = definitions_stack(definitions, thread->entry_stack);
+	/* The frames before the last are code that was inlined at the function's first address. */
+	return stack->depth
+		       ? definitions_frame(definitions, stack->frames[stack->depth - 1])->function
+		       : "";
+}
+
+/* A thread that nobody named has its process's name, which tells it from no other. */
+static char *label_of(const struct pool_row *pool, const struct thread_row *first,
+		      const struct process *process)
+{
+	bool unnamed = !*first->name || strncmp(first->name, process->name, 15) == 0;
+
+	if (!unnamed)
+		return g_strdup(pool->name);
+	const char *name = *pool->name ? pool->name : process->name;
+	if (first->tid == process->pid)
+		return g_strdup_printf("%s (main)", name);
+	if (*pool->entry && !strstr(pool->entry, "+0x"))
+		return g_strdup_printf("%.*s", (int)strcspn(pool->entry + 1, "(") + 1, pool->entry);
+	return g_strdup(name);
+}
+
+static int by_running_time(const void *left, const void *right)
+{
+	const struct activity *a = &((const struct pool_row *)SORTED_ROW(left))->activity;
+	const struct activity *b = &((const struct pool_row *)SORTED_ROW(right))->activity;
+	return DESCENDING(a->state_ns[STATE_RUNNING], b->state_ns[STATE_RUNNING]);
+}
+
+void pools_gather(struct summary *summary)
+{
+	const struct definitions *definitions = trace_definitions(summary->trace);
+	g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	summary->pools = g_ptr_array_new_with_free_func(pool_row_free);
+	for (guint i = 0; i < summary->threads->len; i++) {
+		struct thread_row *thread = summary->threads->pdata[i];
+		const struct process *process = definitions_process(definitions, thread->process);
+		const char *entry = entry_of(definitions, thread);
+		g_autofree char *pattern = without_digits(thread->name);
+		g_autofree char *key = g_strdup_printf("%d %zu %s%s", thread->tid == process->pid,
+						       strlen(entry), entry, pattern);
+		struct pool_row *pool = g_hash_table_lookup(by_key, key);
+
+		if (!pool) {
+			pool = g_new0(struct pool_row, 1);
+			pool->name = g_strdup(thread->name);
+			pool->entry = entry;
+			pool->label = label_of(pool, thread, process);
+			activity_init(summary, &pool->activity);
+			g_hash_table_insert(by_key, g_steal_pointer(&key), pool);
+			g_ptr_array_add(summary->pools, pool);
+		} else if (strcmp(pool->name, thread->name) != 0 &&
+			   strcmp(pool->name, pattern) != 0) {
+			g_free(pool->name);
+			g_free(pool->label);
+			pool->name = g_steal_pointer(&pattern);
+			pool->label = label_of(pool, thread, process);
+		}
+		activity_add(summary, &pool->activity, &thread->activity,
+			     pool->thread_count++ == 0);
+		thread->pool = pool;
+	}
+	g_ptr_array_sort(summary->pools, by_running_time);
+}

@@ -1,0 +1,90 @@
+#include "analysis/summary/table.h"
+
+static void thread_row_free(void *pointer)
+{
+	struct thread_row *row = pointer;
+	if (row)
+		g_free(row->activity.counters);
+	g_free(row);
+}
+
+static void on_start(void *context, const struct timeline_thread *thread,
+		     const struct timeline_thread *creator G_GNUC_UNUSED)
+{
+	struct summary *summary = context;
+	struct thread_row *row = g_new0(struct thread_row, 1);
+
+	activity_init(summary, &row->activity);
+	if (thread->index >= summary->all_threads->len)
+		g_ptr_array_set_size(summary->all_threads, (gint)thread->index + 1);
+	summary->all_threads->pdata[thread->index] = row;
+}
+
+static void on_span(void *context, const struct span *span)
+{
+	if (span->state != STATE_RUNNING ||
+	    (span->wait_class != WAIT_LOCK && span->wait_class != WAIT_YIELD))
+		return;
+	struct summary *summary = context;
+	struct thread_row *row = summary->all_threads->pdata[span->thread->index];
+	row->activity.spinning_ns += span->end - span->begin;
+}
+
+static void on_end(void *context, const struct timeline_thread *thread)
+{
+	struct summary *summary = context;
+	struct thread_row *row = summary->all_threads->pdata[thread->index];
+	struct activity *activity = &row->activity;
+
+	row->index = thread->index;
+	row->process = thread->process;
+	row->tid = thread->tid;
+	row->name = thread->name;
+	row->entry_stack = thread->entry_stack;
+	row->start = thread->start;
+	row->end = thread->end;
+	row->exited = thread->exited;
+
+	memcpy(activity->state_ns, thread->state_ns, sizeof(activity->state_ns));
+	memcpy(activity->blocked_ns, thread->blocked_ns, sizeof(activity->blocked_ns));
+	for (int state = 0; state < STATE_COUNT; state++)
+		activity->lifetime_ns += thread->state_ns[state];
+	activity->states_estimated = thread->states_estimated;
+	activity->switches = thread->switches;
+	activity->migrations = thread->migrations;
+	activity->allocator = thread->allocator;
+	counters_add(summary, activity->counters, thread->counters, true);
+	if (thread->selected)
+		g_ptr_array_add(summary->threads, row);
+}
+
+static struct timeline_observer start(struct summary *summary)
+{
+	summary->all_threads = g_ptr_array_new_with_free_func(thread_row_free);
+	summary->threads = g_ptr_array_new();
+	return (struct timeline_observer){.context = summary,
+					  .thread_start = on_start,
+					  .span = on_span,
+					  .thread_end = on_end};
+}
+
+static int by_index(const void *left, const void *right)
+{
+	const struct thread_row *a = SORTED_ROW(left), *b = SORTED_ROW(right);
+	return ASCENDING(a->index, b->index);
+}
+
+static void finish(void *context)
+{
+	struct summary *summary = context;
+
+	g_ptr_array_sort(summary->threads, by_index);
+	activity_init(summary, &summary->activity);
+	for (guint i = 0; i < summary->threads->len; i++) {
+		const struct thread_row *row = summary->threads->pdata[i];
+		activity_add(summary, &summary->activity, &row->activity, i == 0);
+	}
+	pools_gather(summary);
+}
+
+const struct table threads_table = {start, finish};

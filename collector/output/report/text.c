@@ -1,0 +1,63 @@
+/* The text report: its sections in order, and how many rows of each fit a screen. */
+#include "output/report/text.h"
+
+enum {
+	SCREEN_LINES = 56,
+	MOST_ROWS = 8,
+	FEWEST_ROWS = 3
+};
+
+static void (*const sections[])(const struct text_report *report) = {
+	text_heading,       text_findings, text_threads, text_locks,     text_waits,
+	text_slowest_waits, text_regions,  text_series,  text_functions, text_allocator,
+	text_cores,         text_counters, text_missing,
+};
+
+unsigned text_minor_rows(const struct text_report *report)
+{
+	return report->options->top ?: (report->rows + 1) / 2;
+}
+
+void text_more(const struct text_report *report, guint left_out, const char *noun, const char *rest)
+{
+	struct sheet *sheet = report->sheet;
+	if (!left_out)
+		return;
+	const char *more = sheet_plural(sheet, left_out, sheet_format(sheet, "more %s", noun));
+	sheet_line(
+		sheet, "  %s",
+		sheet_styled(sheet, STYLE_FAINT,
+			     sheet_join(sheet, sheet_format(sheet, "and %s", more), ", ", rest)));
+}
+
+static struct sheet *compose(const struct analysis *analysis, const struct report_options *options,
+			     unsigned rows)
+{
+	struct text_report report = {
+		.sheet = sheet_new(&options->terminal),
+		.analysis = analysis,
+		.summary = analysis->summary,
+		.definitions = trace_definitions(analysis->trace),
+		.options = options,
+		.rows = rows,
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
+		sections[i](&report);
+	return report.sheet;
+}
+
+void report_write_text(const struct analysis *analysis, const struct report_options *options,
+		       FILE *out)
+{
+	bool asked_for_detail = options->top || options->per_thread || options->per_lock;
+	unsigned rows = options->top ?: asked_for_detail ? 4 * MOST_ROWS : MOST_ROWS;
+	struct sheet *sheet = compose(analysis, options, rows);
+
+	while (!asked_for_detail && sheet->line_count > SCREEN_LINES && rows > FEWEST_ROWS) {
+		sheet_free(sheet);
+		sheet = compose(analysis, options, --rows);
+	}
+	fputs(sheet->text->str, out);
+	sheet_free(sheet);
+}

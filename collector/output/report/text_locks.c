@@ -1,0 +1,160 @@
+/* The locks, with who waited for each and who made them wait. */
+#include "output/report/text.h"
+
+static const char *label_of(const struct text_report *report, const struct lock_row *lock)
+{
+	struct sheet *sheet = report->sheet;
+	enum object_kind kind = definitions_object(report->definitions, lock->object)->kind;
+	const char *label =
+		sheet_cut(sheet, sheet_name(sheet, lock->name), sheet->terminal.width - 40);
+
+	if (lock->lock_count > 1)
+		label = sheet_format(sheet, "%s ×%s", label, sheet_count(sheet, lock->lock_count));
+	else if (report->options->per_lock)
+		label = sheet_format(sheet, "%s #%u", label, lock->object);
+	if (kind != OBJECT_MUTEX)
+		label = sheet_format(sheet, "%s (%s)", label, object_kind_name(kind));
+	return sheet_format(sheet, "  %s", sheet_styled(sheet, STYLE_CYAN, label));
+}
+
+static void put_times(const struct text_report *report, const struct lock_row *lock, bool waits,
+		      bool first)
+{
+	struct sheet *sheet = report->sheet;
+	const struct histogram *histogram = waits ? &lock->waits : &lock->holds;
+	const char *total = waits ? sheet_duration(sheet, lock->wait_ns)
+				  : sheet_estimate(sheet, lock->holds_estimated,
+						   sheet_duration(sheet, lock->hold_ns));
+	const char *acquired = sheet_estimate(sheet, lock->acquisitions_estimated,
+					      sheet_count(sheet, lock->acquisitions));
+
+	sheet_row(sheet, first ? label_of(report, lock) : "", first ? acquired : "",
+		  first ? sheet_count(sheet, lock->contentions) : "", waits ? "wait" : "hold",
+		  total, text_percentile(report, histogram, 0.5),
+		  text_percentile(report, histogram, 0.99), text_percentile(report, histogram, 1));
+}
+
+/* What kept a holder off its core, where that was a fair part of the waiting that it caused. */
+static const char *excuses_of(struct sheet *sheet, const struct site_row *holder)
+{
+	const struct {
+		const char *name;
+		uint64_t ns;
+	} parts[] = {{"asleep", holder->asleep_ns},
+		     {"in I/O", holder->io_ns},
+		     {"preempted", holder->preempted_ns}};
+	const char *text = "";
+
+	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+		if (parts[i].ns > holder->ns / 10)
+			text = sheet_join(
+				sheet, text, ", ",
+				sheet_format(sheet, "%s %s", parts[i].name,
+					     sheet_share(sheet, parts[i].ns, holder->ns)));
+	return *text ? sheet_format(sheet, "  [%s]", sheet_styled(sheet, STYLE_YELLOW, text)) : "";
+}
+
+static void put_sites(const struct text_report *report, const struct lock_row *lock,
+		      const GPtrArray *sites, const char *role, unsigned count)
+{
+	struct sheet *sheet = report->sheet;
+	g_autoptr(GPtrArray) places = text_places(report, sites);
+
+	for (guint i = 0; i < MIN(places->len, count); i++) {
+		const struct site_row *place = places->pdata[i];
+		if (i > 0 && !report->options->top && place->ns < lock->wait_ns / 20)
+			break;
+		const char *lead = sheet_format(sheet, "      %-10s %4s  ", i ? "" : role,
+						sheet_share(sheet, place->ns, lock->wait_ns));
+		const char *excuses = excuses_of(sheet, place);
+		unsigned taken = sheet_width_of(lead) + sheet_width_of(excuses);
+		unsigned room = MAX(sheet->terminal.width, taken + 20) - taken;
+		sheet_line(sheet, "%s%s%s", lead,
+			   sheet_cut(sheet, text_place(report, place->stack), room), excuses);
+	}
+}
+
+static void put_lock(const struct text_report *report, const struct lock_row *lock, unsigned sites)
+{
+	struct sheet *sheet = report->sheet;
+
+	if (lock->contentions)
+		put_times(report, lock, true, true);
+	put_times(report, lock, false, !lock->contentions);
+	if (!sites)
+		return;
+	put_sites(report, lock, lock->waiters, "waiting in", sites);
+	put_sites(report, lock, lock->holders, "held by", sites);
+	if (lock->handoff_ns > lock->wait_ns / 4)
+		sheet_line(sheet,
+			   "      %-10s %4s  the lock was free, and the waiter not yet running",
+			   "hand-over", sheet_share(sheet, lock->handoff_ns, lock->wait_ns));
+	if (lock->failed_tries > lock->acquisitions / 10 || lock->timeouts)
+		sheet_line(sheet, "      failed tries: %s, timed out: %s",
+			   sheet_count(sheet, lock->failed_tries),
+			   sheet_count(sheet, lock->timeouts));
+}
+
+/* Throttling stops a lock's holder with all the rest, so it belongs beside these figures. */
+static void put_throttling(const struct text_report *report)
+{
+	struct sheet *sheet = report->sheet;
+	const GArray *hosts = trace_run(report->analysis->trace)->hosts;
+
+	for (guint i = 0, shown = 0; i < hosts->len && shown < report->rows; i++) {
+		const struct run_host *host = &g_array_index(hosts, struct run_host, i);
+		if (!host->throttled_ns)
+			continue;
+		shown++;
+		sheet_paragraph(
+			sheet, "  ",
+			sheet_format(sheet,
+				     "A CPU quota of %.3g cores throttled %s for %s, which "
+				     "stretches waits and holds.",
+				     host->cpu_quota,
+				     hosts->len > 1 ? sheet_name(sheet, host->name) : "the run",
+				     sheet_duration(sheet, host->throttled_ns)));
+	}
+}
+
+static void put_locks(const struct text_report *report, const GPtrArray *locks)
+{
+	struct sheet *sheet = report->sheet;
+	guint shown = MIN(locks->len, report->rows), rest = 0;
+	uint64_t all_ns = 0, rest_ns = 0;
+
+	for (guint i = 0; i < locks->len; i++) {
+		const struct lock_row *lock = locks->pdata[i];
+		all_ns += lock->wait_ns;
+		rest_ns += i < shown ? 0 : lock->wait_ns;
+		rest += i < shown ? 0 : lock->lock_count;
+	}
+	sheet_table(sheet, "Lrrlrrrr");
+	sheet_row(sheet, "Locks", "acquired", "contended", "", "total", "median", "p99", "max");
+	for (guint i = 0; i < shown; i++) {
+		const struct lock_row *lock = locks->pdata[i];
+		unsigned sites = i == 0 ? text_minor_rows(report) : lock->wait_ns > all_ns / 20;
+		put_lock(report, lock, report->options->top ?: sites);
+	}
+	text_more(
+		report, rest, "lock",
+		rest_ns ? sheet_format(sheet, "with %s of waiting", sheet_duration(sheet, rest_ns))
+			: "never waited for");
+	put_throttling(report);
+	sheet_table_end(sheet);
+}
+
+void text_locks(const struct text_report *report)
+{
+	const GPtrArray *locks =
+		report->options->per_lock ? report->summary->locks : report->summary->lock_groups;
+
+	if (locks && locks->len) {
+		put_locks(report, locks);
+	} else if (locks) {
+		sheet_gap(report->sheet);
+		sheet_line(report->sheet, "%s     none was taken",
+			   sheet_styled(report->sheet, STYLE_BOLD, "Locks"));
+		put_throttling(report);
+	}
+}

@@ -1,0 +1,147 @@
+/* How the text names functions, call sites and threads. */
+#include "output/report/text.h"
+
+/* Of an operator's name, whose brackets open and close nothing. */
+static size_t operator_length(const char *text)
+{
+	if (!g_str_has_prefix(text, "operator"))
+		return 0;
+	size_t length = strlen("operator");
+	return length + (g_str_has_prefix(text + length, "()") ? 2 : strspn(text + length, "<>=-"));
+}
+
+static char *shorten(const char *function)
+{
+	static const char anonymous[] = "(anonymous namespace)::";
+	GString *text = g_string_new(NULL);
+	int depth = 0;
+
+	for (const char *c = function; *c; c++) {
+		size_t kept = operator_length(c);
+		if (kept) {
+			g_string_append_len(text, c, depth ? 0 : (gssize)kept);
+			c += kept - 1;
+		} else if (g_str_has_prefix(c, anonymous)) {
+			c += strlen(anonymous) - 1;
+		} else if (*c == '(' || *c == '<') {
+			depth++;
+		} else if (depth && (*c == ')' || *c == '>')) {
+			depth -= *c == ')' || c[-1] != '-';
+			c += g_str_has_prefix(c, ") const") ? strlen(" const") : 0;
+		} else if (!depth) {
+			g_string_append_c(text, *c);
+		}
+	}
+	/* Brackets that do not pair, or Rust's "<T as Trait>::name", which needs its own. */
+	if (depth || *function == '<' || text->len == 0)
+		g_string_assign(text, function);
+	return g_string_free(text, FALSE);
+}
+
+const char *text_function(const struct text_report *report, const char *function)
+{
+	g_autofree char *brief = shorten(function);
+	return sheet_name(report->sheet, brief);
+}
+
+const char *text_frame(const struct text_report *report, const struct frame *frame)
+{
+	g_autofree char *function = shorten(frame->function);
+	struct frame brief = *frame;
+
+	brief.function = function;
+	g_autofree char *description = frame_describe(&brief);
+	return sheet_name(report->sheet, description);
+}
+
+const char *text_site(const struct text_report *report, uint32_t stack)
+{
+	if (definitions_stack(report->definitions, stack)->depth == 0)
+		return "an unknown place";
+	return text_frame(report, definitions_site(report->definitions, stack));
+}
+
+/* What starts every thread says nothing about this one. */
+static bool is_startup(const struct frame *frame)
+{
+	g_autofree char *module = g_path_get_basename(frame->module);
+	return g_str_has_prefix(module, "libc.so") || g_str_has_prefix(module, "libc-") ||
+	       g_str_has_prefix(module, "libpthread") || g_str_has_prefix(module, "libstdc++") ||
+	       strcmp(frame->function, "_start") == 0;
+}
+
+const char *text_callers(const struct text_report *report, uint32_t stack, unsigned count)
+{
+	const struct stack *frames = definitions_stack(report->definitions, stack);
+	const struct frame *site = definitions_site(report->definitions, stack);
+	const char *callers = "";
+	bool past_site = false;
+
+	for (uint32_t i = 0; i < frames->depth && count; i++) {
+		const struct frame *frame =
+			definitions_frame(report->definitions, frames->frames[i]);
+		if (past_site && !is_startup(frame) && !frame_is_wrapper(frame)) {
+			callers = sheet_join(report->sheet, callers, " < ",
+					     text_frame(report, frame));
+			count--;
+		}
+		past_site |= frame == site;
+	}
+	return callers;
+}
+
+const char *text_place(const struct text_report *report, uint32_t stack)
+{
+	return sheet_join(report->sheet, text_site(report, stack), " < ",
+			  text_callers(report, stack, 1));
+}
+
+const char *text_thread(const struct text_report *report, uint32_t index)
+{
+	const struct thread_row *thread = summary_thread(report->summary, index);
+	if (!thread)
+		return "an unknown thread";
+
+	const struct pool_row *pool = thread->pool;
+	/* In a pool whose names differ, its own name is enough. */
+	if (pool && strcmp(pool->name, thread->name) != 0)
+		return sheet_name(report->sheet, thread->name);
+	const char *name = sheet_name(report->sheet, pool ? pool->label : thread->name);
+	return pool && pool->thread_count == 1
+		       ? name
+		       : sheet_format(report->sheet, "%s [%u]", name, thread->tid);
+}
+
+const char *text_object(const struct text_report *report, uint32_t object)
+{
+	return sheet_name(report->sheet, definitions_object(report->definitions, object)->name);
+}
+
+GPtrArray *text_places(const struct text_report *report, const GPtrArray *sites)
+{
+	GPtrArray *places = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GHashTable) by_text = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (guint i = 0; sites && i < sites->len; i++) {
+		const struct site_row *site = sites->pdata[i];
+		const char *text = text_place(report, site->stack);
+		struct site_row *place = g_hash_table_lookup(by_text, text);
+		if (!place) {
+			place = g_new0(struct site_row, 1);
+			place->stack = site->stack;
+			g_hash_table_insert(by_text, (void *)text, place);
+			g_ptr_array_add(places, place);
+		}
+		site_merge(place, site);
+	}
+	sites_sort(places);
+	return places;
+}
+
+const char *text_percentile(const struct text_report *report, const struct histogram *histogram,
+			    double share)
+{
+	return sheet_duration(report->sheet, histogram->count
+						     ? histogram_percentile(histogram, share)
+						     : UNMEASURED);
+}

@@ -1,0 +1,142 @@
+/* What was recorded, how far to trust it, and what is missing. */
+#include "output/report/text.h"
+
+#include <math.h>
+
+static const char *command_of(const struct text_report *report)
+{
+	char **command = trace_run(report->analysis->trace)->command;
+	g_autofree char *joined = command && *command ? g_strjoinv(" ", command) : NULL;
+	return sheet_name(report->sheet, joined ?: trace_name(report->analysis->trace));
+}
+
+static const char *extent_of(const struct text_report *report)
+{
+	struct sheet *sheet = report->sheet;
+	const struct timeline_totals *totals = &report->summary->totals;
+	uint64_t wall_ns = totals->to - totals->from;
+	const char *text = sheet_duration(sheet, wall_ns);
+
+	if (wall_ns < trace_end_time(report->analysis->trace))
+		text = sheet_format(sheet, "%s (from %s to %s)", text,
+				    sheet_duration(sheet, totals->from),
+				    sheet_duration(sheet, totals->to));
+	if (totals->recorded_ns < wall_ns)
+		text = sheet_format(sheet, "%s, %s of it recorded", text,
+				    sheet_duration(sheet, totals->recorded_ns));
+	return text;
+}
+
+static const char *population_of(const struct text_report *report)
+{
+	struct sheet *sheet = report->sheet;
+	const GPtrArray *threads = report->summary->threads;
+	guint host_count = trace_run(report->analysis->trace)->hosts->len;
+	g_autoptr(GHashTable) pids = g_hash_table_new(NULL, NULL);
+	const char *text = sheet_plural(sheet, threads->len, "thread");
+
+	for (guint i = 0; i < threads->len; i++) {
+		const struct process *process = definitions_process(
+			report->definitions, ((struct thread_row *)threads->pdata[i])->process);
+		g_hash_table_add(pids, GSIZE_TO_POINTER((gsize)process->host << 32 | process->pid));
+	}
+	if (report->analysis->filter.thread)
+		text = sheet_format(sheet, "%s matching '%s'", text,
+				    sheet_name(sheet, report->analysis->filter.thread));
+	if (g_hash_table_size(pids) > 1)
+		text = sheet_format(sheet, "%s in %s", text,
+				    sheet_plural(sheet, g_hash_table_size(pids), "process"));
+	return host_count > 1 ? sheet_format(sheet, "%s on %u hosts", text, host_count) : text;
+}
+
+static const char *load_of(const struct text_report *report)
+{
+	const struct summary *summary = report->summary;
+	double busy = (double)summary->activity.state_ns[STATE_RUNNING] /
+		      (double)MAX(summary->totals.recorded_ns, 1);
+	double cores = summary_usable_cores(summary);
+
+	return sheet_format(report->sheet, "%.2f of %.4g usable core%s busy", busy, cores,
+			    cores == 1 ? "" : "s");
+}
+
+static const char *cost_of(const struct text_report *report)
+{
+	struct sheet *sheet = report->sheet;
+	const struct run *run = trace_run(report->analysis->trace);
+	double share = analysis_overhead_share(report->analysis);
+	const char *text = "";
+
+	if (isfinite(share))
+		text = sheet_format(sheet, "an estimated %.1f%% of the program's CPU time",
+				    100 * share);
+	else if (run->overhead_ns)
+		text = sheet_format(sheet, "an estimated %s in the program",
+				    sheet_duration(sheet, run->overhead_ns));
+	if (run->collector_cpu_ns)
+		text = sheet_join(sheet, text, ", and ",
+				  sheet_format(sheet, "%s in its collector",
+					       sheet_duration(sheet, run->collector_cpu_ns)));
+	return *text ? sheet_format(sheet, "weft's own overhead: %s.", text) : "";
+}
+
+static void warn(const struct text_report *report, const char *text)
+{
+	struct sheet *sheet = report->sheet;
+	sheet_paragraph(sheet, sheet_styled(sheet, STYLE_YELLOW, "Warning: "),
+			sheet_name(sheet, text));
+}
+
+void text_heading(const struct text_report *report)
+{
+	struct sheet *sheet = report->sheet;
+	const GPtrArray *warnings = report->analysis->warnings;
+
+	sheet_line(sheet, "%s", sheet_styled(sheet, STYLE_BOLD, command_of(report)));
+	sheet_paragraph(sheet, "",
+			sheet_format(sheet, "%s, %s, %s, %s", extent_of(report),
+				     population_of(report), load_of(report),
+				     sheet_plural(sheet, report->summary->totals.events, "event")));
+	if (!trace_is_complete(report->analysis->trace))
+		warn(report,
+		     "The trace is incomplete; this is a report on the part that can be read.");
+	for (guint i = 0; i < warnings->len; i++)
+		warn(report, warnings->pdata[i]);
+}
+
+static void missing(const struct text_report *report, const char *what, enum event_group group,
+		    const char *group_name)
+{
+	struct sheet *sheet = report->sheet;
+	const char *remedy = "`weft doctor` says why, and how to get it";
+
+	if (!(trace_run(report->analysis->trace)->groups & GROUP_BIT(group)))
+		remedy = sheet_format(sheet, "record with -e default,%s", group_name);
+	else if (group == GROUP_SAMPLE && !trace_run(report->analysis->trace)->sample_hz)
+		remedy = "record with --sample-hz above 0, where `weft doctor` allows it";
+	else if (group == GROUP_LOCK)
+		remedy = "libweft was not loaded into the program";
+	sheet_paragraph(sheet, "Missing   ",
+			sheet_format(sheet, "%s unavailable: %s.", what, remedy));
+}
+
+void text_missing(const struct text_report *report)
+{
+	struct sheet *sheet = report->sheet;
+	const struct summary *summary = report->summary;
+	const char *footer = cost_of(report);
+
+	if (!summary->locks)
+		missing(report, "Locks are", GROUP_LOCK, "lock");
+	if (!summary->cpus)
+		missing(report, "The per-core view is", GROUP_SWITCH, "switch");
+	if (!summary->functions)
+		missing(report, "CPU samples are", GROUP_SAMPLE, "sample");
+	if (*footer)
+		sheet_paragraph(sheet, "", sheet_styled(sheet, STYLE_FAINT, footer));
+	footer = sheet_join(
+		sheet, sheet->has_estimates ? "~ marks an estimate." : "", " ",
+		report->options->top ? "" : "More: --top N, --per-thread, --json, weft html.");
+	if (*footer)
+		sheet_line(sheet, "%s", sheet_styled(sheet, STYLE_FAINT, footer));
+}

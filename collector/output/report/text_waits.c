@@ -1,0 +1,187 @@
+/* Waits for anything but locks, by call site; and single waits of any kind. */
+#include "output/report/text.h"
+
+static void merged_free(void *pointer)
+{
+	struct wait_row *row = pointer;
+	histogram_clear(&row->waits);
+	g_ptr_array_unref(row->wakers);
+	g_free(row);
+}
+
+static bool never_ended(const struct wait_row *row)
+{
+	return row->unfinished == row->site.count;
+}
+
+/* Threads that were idle from start to end have the longest waits, and the least to say. */
+static int by_interest(const void *left, const void *right)
+{
+	const struct wait_row *a = *(void *const *)left, *b = *(void *const *)right;
+	return never_ended(a) - never_ended(b)
+		       ?: (a->site.ns < b->site.ns) - (a->site.ns > b->site.ns);
+}
+
+/* Stacks that differ only further out than the text shows become one row. */
+static GPtrArray *merge_by_place(const struct text_report *report)
+{
+	const GPtrArray *waits = report->summary->waits;
+	GPtrArray *rows = g_ptr_array_new_with_free_func(merged_free);
+	g_autoptr(GHashTable) by_text = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (guint i = 0; i < waits->len; i++) {
+		const struct wait_row *wait = waits->pdata[i];
+		const char *key = sheet_format(report->sheet, "%d %s", wait->call,
+					       text_place(report, wait->site.stack));
+		struct wait_row *row = g_hash_table_lookup(by_text, key);
+		if (!row) {
+			row = g_new(struct wait_row, 1);
+			*row = (struct wait_row){.call = wait->call,
+						 .class = wait->class,
+						 .site.stack = wait->site.stack,
+						 .wakers = g_ptr_array_new()};
+			g_hash_table_insert(by_text, (void *)key, row);
+			g_ptr_array_add(rows, row);
+		}
+		site_merge(&row->site, &wait->site);
+		histogram_merge(&row->waits, &wait->waits, 1);
+		row->timeouts += wait->timeouts;
+		row->unfinished += wait->unfinished;
+		if (wait->wakers)
+			g_ptr_array_extend(row->wakers, wait->wakers, NULL, NULL);
+	}
+	g_ptr_array_sort(rows, by_interest);
+	return rows;
+}
+
+/* At a barrier all come from one place, and the question is which thread. */
+static const char *last_arrival_of(const struct text_report *report, const struct wait_row *row)
+{
+	g_autoptr(GHashTable) by_thread = g_hash_table_new(NULL, NULL);
+	uint32_t last = NO_THREAD;
+	gsize most_ns = 0;
+
+	for (guint i = 0; i < row->wakers->len; i++) {
+		const struct site_row *waker = row->wakers->pdata[i];
+		void *key = GUINT_TO_POINTER(waker->thread_index);
+		gsize ns = GPOINTER_TO_SIZE(g_hash_table_lookup(by_thread, key)) + waker->ns;
+		if (waker->many_threads)
+			continue;
+		g_hash_table_insert(by_thread, key, GSIZE_TO_POINTER(ns));
+		last = ns > most_ns ? waker->thread_index : last;
+		most_ns = MAX(ns, most_ns);
+	}
+	return sheet_format(report->sheet, "%s arrived last for %s of it",
+			    text_thread(report, last),
+			    sheet_share(report->sheet, most_ns, row->site.ns));
+}
+
+static const char *waker_of(const struct text_report *report, const struct wait_row *row)
+{
+	if (row->wakers->len == 0 || row->class == WAIT_JOIN)
+		return "";
+	if (row->class == WAIT_BARRIER)
+		return last_arrival_of(report, row);
+
+	g_autoptr(GPtrArray) places = text_places(report, row->wakers);
+	const struct site_row *waker = places->pdata[0];
+	const char *who = waker->stack ? text_site(report, waker->stack)
+				       : text_thread(report, waker->thread_index);
+	if (waker->ns >= row->site.ns - row->site.ns / 10)
+		return sheet_format(report->sheet, "woken by %s", who);
+	return sheet_format(report->sheet, "%s woken by %s",
+			    sheet_share(report->sheet, waker->ns, row->site.ns), who);
+}
+
+static void put_wait(const struct text_report *report, const struct wait_row *row)
+{
+	struct sheet *sheet = report->sheet;
+	const char *caller = text_callers(report, row->site.stack, 1);
+	const char *call = sheet_styled(sheet, STYLE_CYAN, call_info(row->call)->name);
+	const char *notes = *caller ? sheet_format(sheet, "from %s", caller) : "";
+
+	notes = sheet_join(sheet, notes, "; ", waker_of(report, row));
+	if (row->timeouts)
+		notes = sheet_join(
+			sheet, notes, "; ",
+			sheet_format(sheet, "%s timed out", sheet_count(sheet, row->timeouts)));
+	if (row->unfinished)
+		notes = sheet_join(
+			sheet, notes, "; ",
+			sheet_format(sheet, "%s unfinished", sheet_count(sheet, row->unfinished)));
+	sheet_row(sheet,
+		  sheet_format(sheet, "  %s",
+			       row->site.stack ? sheet_join(sheet, call, " in ",
+							    text_site(report, row->site.stack))
+					       : call),
+		  sheet_count(sheet, row->site.count), sheet_duration(sheet, row->site.ns),
+		  text_percentile(report, &row->waits, 0.5),
+		  text_percentile(report, &row->waits, 1));
+	if (*notes)
+		sheet_line(sheet, "      %s", notes);
+}
+
+void text_waits(const struct text_report *report)
+{
+	struct sheet *sheet = report->sheet;
+	if (!report->summary->waits || report->summary->waits->len == 0)
+		return;
+	g_autoptr(GPtrArray) rows = merge_by_place(report);
+	uint64_t rest_ns = 0;
+
+	sheet_table(sheet, "Lrrrr");
+	sheet_row(sheet, "Other waits", "count", "total", "median", "max");
+	for (guint i = 0; i < rows->len; i++) {
+		if (i < report->rows)
+			put_wait(report, rows->pdata[i]);
+		else
+			rest_ns += ((struct wait_row *)rows->pdata[i])->site.ns;
+	}
+	text_more(report, rows->len - MIN(rows->len, report->rows), "call site",
+		  sheet_format(sheet, "with %s of waiting", sheet_duration(sheet, rest_ns)));
+	sheet_table_end(sheet);
+}
+
+static void put_single_wait(const struct text_report *report, const struct single_wait *wait)
+{
+	struct sheet *sheet = report->sheet;
+	const char *what = wait->class == WAIT_LOCK ? text_object(report, wait->object)
+						    : call_info(wait->call)->name;
+
+	if (wait->stack)
+		what = sheet_join(sheet, what, " in ", text_site(report, wait->stack));
+	sheet_row(sheet, sheet_format(sheet, "  %s", what), text_thread(report, wait->thread_index),
+		  sheet_format(sheet, "%.6f s", (double)wait->begin / 1e9),
+		  sheet_duration(sheet, wait->end - wait->begin),
+		  wait->unfinished ? "unfinished" : "");
+}
+
+/* A join lasts as long as the work that it waits for, which is no news. */
+static guint put_slowest(const struct text_report *report, const GPtrArray *waits, guint count)
+{
+	guint shown = 0;
+
+	for (guint i = 0; waits && i < waits->len && shown < count; i++) {
+		const struct single_wait *wait = waits->pdata[i];
+		if (wait->class == WAIT_JOIN && !report->options->top)
+			continue;
+		if (report->sheet->alignments == NULL) {
+			sheet_table(report->sheet, "LLrrl");
+			sheet_row(report->sheet, "Slowest waits", "thread", "at", "took", "");
+		}
+		put_single_wait(report, wait);
+		shown++;
+	}
+	return shown;
+}
+
+void text_slowest_waits(const struct text_report *report)
+{
+	unsigned count = text_minor_rows(report);
+	guint shown = put_slowest(report, report->summary->slowest_lock_waits, count);
+
+	put_slowest(report, report->summary->slowest_other_waits,
+		    report->options->top ?: count + 1 - shown);
+	if (report->sheet->alignments)
+		sheet_table_end(report->sheet);
+}
