@@ -24,9 +24,11 @@ struct activity {
 
 /* Threads with one entry function whose names differ only in digits. It may be one thread. */
 struct pool_row {
-	char *name;        /* "worker-*" */
+	char *pattern;     /* "worker-*" */
+	char *name;        /* the same, unless they all have one name */
 	const char *entry; /* the function, or "" */
 	char *label;       /* for readers: the name, with the function if the name says little */
+	bool is_main;      /* the first threads of processes */
 	uint32_t thread_count;
 	struct activity activity;
 };
@@ -110,6 +112,11 @@ struct region_row {
 	struct counter_delta *counters;
 	struct allocator_delta allocator;
 };
+
+static inline uint64_t region_mean_ns(const struct region_row *region)
+{
+	return region->count ? region->total_ns / region->count : UNMEASURED;
+}
 
 /* weft_value() or weft_mark() under one name. Marks have only the count and the times. */
 struct series_row {

@@ -4,16 +4,6 @@
 #include "cli/input.h"
 #include "cli/terminal.h"
 
-static bool parse_top(const char *text, unsigned *top, GError **error)
-{
-	guint64 value = 0;
-
-	if (text && !g_ascii_string_to_unsigned(text, 10, 1, G_MAXINT / 4, &value, NULL))
-		return fail_usage(error, "--top takes a number of rows from 1 up, not '%s'", text);
-	*top = (unsigned)value;
-	return true;
-}
-
 static int run(const struct command *command, int argc, char **argv)
 {
 	gboolean json = FALSE, per_thread = FALSE, per_lock = FALSE;
@@ -33,7 +23,8 @@ static int run(const struct command *command, int argc, char **argv)
 	g_autoptr(GError) error = NULL;
 
 	if (command_parse(command, entries, input_option_group(&input), &argc, &argv, &error) &&
-	    parse_top(top, &options.top, &error) && input_open(&input, argc, argv, &error)) {
+	    terminal_parse_top(top, &options.top, &error) &&
+	    input_open(&input, argc, argv, &error)) {
 		struct analysis *analysis = analysis_run(input.trace, &input.filter, NULL, 0);
 		options.per_thread = per_thread || input.filter.thread;
 		options.per_lock = per_lock;

@@ -34,3 +34,13 @@ struct terminal terminal_of_stdout(void)
 		.unicode = user_reads_utf8(),
 	};
 }
+
+bool terminal_parse_top(const char *text, unsigned *top, GError **error)
+{
+	guint64 value = 0;
+
+	if (text && !g_ascii_string_to_unsigned(text, 10, 1, G_MAXINT / 4, &value, NULL))
+		return fail_usage(error, "--top takes a number of rows from 1 up, not '%s'", text);
+	*top = (unsigned)value;
+	return true;
+}

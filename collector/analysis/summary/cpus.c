@@ -39,7 +39,7 @@ static struct timeline_observer start(struct summary *summary)
 static int by_number(const void *left, const void *right)
 {
 	const struct cpu_row *a = SORTED_ROW(left), *b = SORTED_ROW(right);
-	return ASCENDING(a->host, b->host) ?: ASCENDING(a->cpu, b->cpu);
+	return compare_numbers(a->host, b->host) ?: compare_numbers(a->cpu, b->cpu);
 }
 
 static void finish(void *context)

@@ -23,6 +23,17 @@ static char *stem_of(const struct object *object)
 		      : g_strdup(object->name);
 }
 
+/*
+ * Tells apart two static variables of one name. Only a variable's place in its page is the same
+ * in every process.
+ */
+static unsigned variable_mark(const struct object *object, const char *stem)
+{
+	if (object->naming != NAMED_BY_VARIABLE)
+		return 0;
+	return (object->address - g_ascii_strtoull(object->name + strlen(stem), NULL, 16)) % 4096;
+}
+
 static bool names_differ(const GPtrArray *members)
 {
 	const struct lock_row *first = members->pdata[0];
@@ -123,7 +134,8 @@ void lock_groups_gather(struct summary *summary)
 	for (guint i = 0; i < summary->locks->len; i++) {
 		const struct object *object = object_of(summary, summary->locks->pdata[i]);
 		g_autofree char *stem = stem_of(object);
-		g_autofree char *key = g_strdup_printf("%d %s", object->kind, stem);
+		g_autofree char *key = g_strdup_printf("%d %u %s", object->kind,
+						       variable_mark(object, stem), stem);
 		GPtrArray *members = g_hash_table_lookup(by_key, key);
 		if (!members) {
 			members = g_ptr_array_new();

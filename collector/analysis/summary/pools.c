@@ -4,6 +4,7 @@
 static void pool_row_free(void *pointer)
 {
 	struct pool_row *pool = pointer;
+	g_free(pool->pattern);
 	g_free(pool->name);
 	g_free(pool->label);
 	g_free(pool->activity.counters);
@@ -42,7 +43,7 @@ static char *label_of(const struct pool_row *pool, const struct thread_row *firs
 	if (!unnamed)
 		return g_strdup(pool->name);
 	const char *name = *pool->name ? pool->name : process->name;
-	if (first->tid == process->pid)
+	if (pool->is_main)
 		return g_strdup_printf("%s (main)", name);
 	if (*pool->entry && !strstr(pool->entry, "+0x"))
 		return g_strdup_printf("%.*s", (int)strcspn(pool->entry + 1, "(") + 1, pool->entry);
@@ -74,7 +75,9 @@ void pools_gather(struct summary *summary)
 		if (!pool) {
 			pool = g_new0(struct pool_row, 1);
 			pool->name = g_strdup(thread->name);
+			pool->pattern = g_strdup(pattern);
 			pool->entry = entry;
+			pool->is_main = thread->tid == process->pid;
 			pool->label = label_of(pool, thread, process);
 			activity_init(summary, &pool->activity);
 			g_hash_table_insert(by_key, g_steal_pointer(&key), pool);

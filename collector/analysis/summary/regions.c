@@ -105,7 +105,7 @@ static struct timeline_observer start(struct summary *summary)
 static int in_reverse(const void *left, const void *right)
 {
 	const struct region_row *a = SORTED_ROW(right), *b = SORTED_ROW(left);
-	return ASCENDING(a->thread_index, b->thread_index)
+	return compare_numbers(a->thread_index, b->thread_index)
 		       ?: DESCENDING(a->total_ns, b->total_ns) ?: strcmp(a->name, b->name);
 }
 

@@ -72,7 +72,7 @@ static struct timeline_observer start(struct summary *summary)
 static int by_beginning(const void *left, const void *right)
 {
 	const struct single_wait *a = SORTED_ROW(left), *b = SORTED_ROW(right);
-	return ASCENDING(a->begin, b->begin);
+	return compare_numbers(a->begin, b->begin);
 }
 
 static void finish(void *context)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/summary.h"
+#include "timeline/numbers.h"
 
 struct table {
 	/* The observer's context is the table's own state. */
@@ -26,8 +27,7 @@ struct summary_tables {
 const char *summary_intern(struct summary *summary, const char *text);
 
 /* For comparison functions: the larger first. */
-#define DESCENDING(a, b) (((a) < (b)) - ((a) > (b)))
-#define ASCENDING(a, b) DESCENDING(b, a)
+#define DESCENDING(a, b) compare_numbers(b, a)
 /* The row that g_ptr_array_sort() passes. */
 #define SORTED_ROW(pointer) (*(void *const *)(pointer))
 

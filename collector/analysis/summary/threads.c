@@ -71,7 +71,7 @@ static struct timeline_observer start(struct summary *summary)
 static int by_index(const void *left, const void *right)
 {
 	const struct thread_row *a = SORTED_ROW(left), *b = SORTED_ROW(right);
-	return ASCENDING(a->index, b->index);
+	return compare_numbers(a->index, b->index);
 }
 
 static void finish(void *context)

@@ -50,14 +50,6 @@ static void add_rows(struct sink *sink, const char *key, const GPtrArray *rows, 
 	fputs("\n  ]", sink->out);
 }
 
-static json_t *texts_of(char *const *texts, guint count)
-{
-	json_t *array = json_array();
-	for (guint i = 0; i < count; i++)
-		json_array_append_new(array, json_text(texts[i]));
-	return array;
-}
-
 static json_t *groups_of(const struct run *run)
 {
 	static const char *const names[] = {
@@ -79,15 +71,13 @@ static json_t *run_of(const struct analysis *analysis)
 	const struct timeline_totals *totals = &analysis->summary->totals;
 	json_t *json = json_object();
 
-	json_put(json, "command",
-		 texts_of(run->command, run->command ? g_strv_length(run->command) : 0));
+	json_put(json, "command", json_command(analysis->summary));
 	json_put_count(json, "wall_ns", totals->to - totals->from);
 	json_put_count(json, "events", totals->events);
 	json_put_count(json, "lost_events", totals->lost_events);
 	json_put_count(json, "lost_kernel_events", totals->lost_kernel_events);
 	json_put(json, "complete", json_boolean(trace_is_complete(analysis->trace)));
-	json_put(json, "warnings",
-		 texts_of((char **)analysis->warnings->pdata, analysis->warnings->len));
+	json_put(json, "warnings", json_texts(analysis->warnings));
 	json_put_count(json, "from_ns", totals->from);
 	json_put_count(json, "to_ns", totals->to);
 	json_put_count(json, "recorded_ns", totals->recorded_ns);

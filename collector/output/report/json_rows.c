@@ -19,7 +19,7 @@ static void put_activity(json_t *json, const struct summary *summary,
 		json_put_count(json, states[state], activity->state_ns[state]);
 	for (enum wait_class class = WAIT_NONE; class < WAIT_CLASS_COUNT; class ++)
 		if (activity->blocked_ns[class] || class == WAIT_NONE)
-			json_put_count(blocked, class ? wait_class_name(class) : "unexplained",
+			json_put_count(blocked, wait_class_name(class),
 				       activity->blocked_ns[class]);
 	json_put(json, "blocked_on", blocked);
 	json_put_count(json, "unexplained_ns", activity->blocked_ns[WAIT_NONE]);
@@ -239,11 +239,8 @@ json_t *json_single_wait(const struct summary *summary, const void *row, unsigne
 json_t *json_region_row(const struct summary *summary, const void *row, unsigned top G_GNUC_UNUSED)
 {
 	const struct region_row *region = row;
-	json_t *path = json_array();
-	json_t *json = json_pack("{so}", "path", path);
+	json_t *json = json_pack("{so}", "path", json_path(region));
 
-	for (const struct region_row *step = region; step; step = step->parent)
-		json_array_insert_new(path, 0, json_text(step->name));
 	if (region->thread_index != NO_THREAD) {
 		json_put_process(json, summary,
 				 summary_thread(summary, region->thread_index)->process);
@@ -252,8 +249,7 @@ json_t *json_region_row(const struct summary *summary, const void *row, unsigned
 	json_put_count(json, "count", region->count);
 	json_put_count(json, "total_ns", region->total_ns);
 	json_put_count(json, "self_ns", region->self_ns);
-	json_put_count(json, "mean_ns",
-		       region->count ? region->total_ns / region->count : UNMEASURED);
+	json_put_count(json, "mean_ns", region_mean_ns(region));
 	json_put_count(json, "max_ns", region->max_ns);
 	json_put(json, "share_of_parent",
 		 json_ratio(region->total_ns, region->parent ? region->parent->total_ns : 0));

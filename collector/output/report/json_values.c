@@ -51,6 +51,30 @@ void json_mark_estimate(json_t *object, const char *key, bool estimated)
 		list_estimate(object, key);
 }
 
+json_t *json_texts(const GPtrArray *texts)
+{
+	json_t *array = json_array();
+	for (guint i = 0; i < texts->len; i++)
+		json_array_append_new(array, json_text(texts->pdata[i]));
+	return array;
+}
+
+json_t *json_command(const struct summary *summary)
+{
+	json_t *array = json_array();
+	for (char **word = trace_run(summary->trace)->command; word && *word; word++)
+		json_array_append_new(array, json_text(*word));
+	return array;
+}
+
+json_t *json_path(const struct region_row *region)
+{
+	json_t *array = json_array();
+	for (; region; region = region->parent)
+		json_array_insert_new(array, 0, json_text(region->name));
+	return array;
+}
+
 json_t *json_frame(const struct frame *frame)
 {
 	json_t *json = json_pack("{ss ss sI ss}", "function", frame->function, "file", frame->file,

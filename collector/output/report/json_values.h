@@ -19,6 +19,9 @@ void json_put_count(json_t *object, const char *key, uint64_t value);
 /* Lists `key` under "estimated", if `estimated` and its value is not null. */
 void json_mark_estimate(json_t *object, const char *key, bool estimated);
 
+json_t *json_texts(const GPtrArray *texts);
+json_t *json_command(const struct summary *summary);
+json_t *json_path(const struct region_row *region);
 json_t *json_frame(const struct frame *frame);
 /* "stack", and "site", the frame of it that the text names. */
 void json_put_stack(json_t *object, const struct summary *summary, uint32_t stack);

@@ -97,6 +97,23 @@ void sheet_paragraph(struct sheet *sheet, const char *lead, const char *text)
 	put_or_hold(sheet, sheet_format(sheet, "%s", line->str));
 }
 
+void sheet_more(struct sheet *sheet, guint left_out, const char *noun, const char *rest)
+{
+	if (!left_out)
+		return;
+	const char *more = sheet_plural(sheet, left_out, sheet_format(sheet, "more %s", noun));
+	sheet_line(
+		sheet, "  %s",
+		sheet_styled(sheet, STYLE_FAINT,
+			     sheet_join(sheet, sheet_format(sheet, "and %s", more), ", ", rest)));
+}
+
+void sheet_warning(struct sheet *sheet, const char *text)
+{
+	sheet_paragraph(sheet, sheet_styled(sheet, STYLE_YELLOW, "Warning: "),
+			sheet_name(sheet, text));
+}
+
 void sheet_table(struct sheet *sheet, const char *alignments)
 {
 	sheet_gap(sheet);

@@ -64,6 +64,9 @@ void sheet_gap(struct sheet *sheet);
 void sheet_line(struct sheet *sheet, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Wrapped, and indented after its first line as far as `lead` reaches. */
 void sheet_paragraph(struct sheet *sheet, const char *lead, const char *text);
+void sheet_warning(struct sheet *sheet, const char *text);
+/* "and 12 more locks", if any were left out. `rest` may be "". */
+void sheet_more(struct sheet *sheet, guint left_out, const char *noun, const char *rest);
 
 /*
  * `alignments` has a letter for each column: l or r, or L for one that is cut where the table is

@@ -18,18 +18,6 @@ unsigned text_minor_rows(const struct text_report *report)
 	return report->options->top ?: (report->rows + 1) / 2;
 }
 
-void text_more(const struct text_report *report, guint left_out, const char *noun, const char *rest)
-{
-	struct sheet *sheet = report->sheet;
-	if (!left_out)
-		return;
-	const char *more = sheet_plural(sheet, left_out, sheet_format(sheet, "more %s", noun));
-	sheet_line(
-		sheet, "  %s",
-		sheet_styled(sheet, STYLE_FAINT,
-			     sheet_join(sheet, sheet_format(sheet, "and %s", more), ", ", rest)));
-}
-
 static struct sheet *compose(const struct analysis *analysis, const struct report_options *options,
 			     unsigned rows)
 {

@@ -14,9 +14,6 @@ struct text_report {
 
 /* For a table of less importance: half the rows, unless the user asked for a number. */
 unsigned text_minor_rows(const struct text_report *report);
-/* "... and 12 more locks", if any were left out. `rest` may be "". */
-void text_more(const struct text_report *report, guint left_out, const char *noun,
-	       const char *rest);
 
 /* text_names.c. The strings live as long as the sheet. */
 

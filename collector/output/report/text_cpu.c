@@ -106,7 +106,7 @@ void text_cores(const struct text_report *report)
 			  sheet_bar(sheet, 20, &cpu->busy_ns, 1, wall_ns),
 			  sheet_duration(sheet, cpu->busy_ns));
 	}
-	text_more(report, cpus->len - shown, "core", "");
+	sheet_more(sheet, cpus->len - shown, "core", "");
 	sheet_table_end(sheet);
 }
 

@@ -27,7 +27,7 @@ void text_findings(const struct text_report *report)
 		sheet_paragraph(sheet, "  ", sheet_name(sheet, findings->verdict));
 	for (guint i = 0; i < shown; i++)
 		put_finding(report, &g_array_index(findings->items, struct finding, i), i + 1);
-	text_more(report, findings->items->len - shown, "finding", "");
+	sheet_more(sheet, findings->items->len - shown, "finding", "");
 	for (guint i = 0; i < findings->notes->len; i++)
 		sheet_paragraph(sheet, "  ", sheet_name(sheet, findings->notes->pdata[i]));
 }

@@ -136,8 +136,8 @@ static void put_locks(const struct text_report *report, const GPtrArray *locks)
 		unsigned sites = i == 0 ? text_minor_rows(report) : lock->wait_ns > all_ns / 20;
 		put_lock(report, lock, report->options->top ?: sites);
 	}
-	text_more(
-		report, rest, "lock",
+	sheet_more(
+		sheet, rest, "lock",
 		rest_ns ? sheet_format(sheet, "with %s of waiting", sheet_duration(sheet, rest_ns))
 			: "never waited for");
 	put_throttling(report);

@@ -27,8 +27,7 @@ static void put_region(const struct text_report *report, const struct region_row
 	sheet_row(sheet, sheet_format(sheet, "%*s%s", spaces, "", sheet_name(sheet, region->name)),
 		  sheet_count(sheet, region->count), sheet_duration(sheet, region->total_ns),
 		  sheet_duration(sheet, region->self_ns),
-		  sheet_duration(sheet,
-				 region->count ? region->total_ns / region->count : UNMEASURED),
+		  sheet_duration(sheet, region_mean_ns(region)),
 		  region->parent ? sheet_share(sheet, region->total_ns, region->parent->total_ns)
 				 : "");
 	if (*costs)
@@ -55,7 +54,7 @@ static void put_tree(const struct text_report *report, const char *title, const 
 		thread_index = region->thread_index;
 		put_region(report, region, thread_index == NO_THREAD ? 1 : 2);
 	}
-	text_more(report, all->len - regions->len, "region", "");
+	sheet_more(sheet, all->len - regions->len, "region", "");
 	sheet_table_end(sheet);
 }
 
@@ -86,7 +85,7 @@ static void put_values(const struct text_report *report, const GPtrArray *values
 			  sheet_format(sheet, "%" PRId64, value->max),
 			  sheet_format(sheet, "%" PRId64, value->last));
 	}
-	text_more(report, values->len - shown, "value", "");
+	sheet_more(sheet, values->len - shown, "value", "");
 	sheet_table_end(sheet);
 }
 
@@ -103,7 +102,7 @@ static void put_marks(const struct text_report *report, const GPtrArray *marks)
 			  sheet_count(sheet, mark->count), sheet_duration(sheet, mark->first_time),
 			  sheet_duration(sheet, mark->last_time));
 	}
-	text_more(report, marks->len - shown, "mark", "");
+	sheet_more(sheet, marks->len - shown, "mark", "");
 	sheet_table_end(sheet);
 }
 

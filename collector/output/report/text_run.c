@@ -80,13 +80,6 @@ static const char *cost_of(const struct text_report *report)
 	return *text ? sheet_format(sheet, "weft's own overhead: %s.", text) : "";
 }
 
-static void warn(const struct text_report *report, const char *text)
-{
-	struct sheet *sheet = report->sheet;
-	sheet_paragraph(sheet, sheet_styled(sheet, STYLE_YELLOW, "Warning: "),
-			sheet_name(sheet, text));
-}
-
 void text_heading(const struct text_report *report)
 {
 	struct sheet *sheet = report->sheet;
@@ -98,10 +91,11 @@ void text_heading(const struct text_report *report)
 				     population_of(report), load_of(report),
 				     sheet_plural(sheet, report->summary->totals.events, "event")));
 	if (!trace_is_complete(report->analysis->trace))
-		warn(report,
-		     "The trace is incomplete; this is a report on the part that can be read.");
+		sheet_warning(
+			sheet,
+			"The trace is incomplete; this is a report on the part that can be read.");
 	for (guint i = 0; i < warnings->len; i++)
-		warn(report, warnings->pdata[i]);
+		sheet_warning(sheet, warnings->pdata[i]);
 }
 
 static void missing(const struct text_report *report, const char *what, enum event_group group,

@@ -7,11 +7,6 @@ enum {
 	REASONS_SHOWN = 2
 };
 
-static const char *reason_name(enum wait_class class)
-{
-	return class == WAIT_NONE ? "unexplained" : wait_class_name(class);
-}
-
 /* The largest first, each as a share of the lifetime. Unexplained time is never passed over. */
 static const char *reasons_of(struct sheet *sheet, const struct activity *activity)
 {
@@ -29,7 +24,7 @@ static const char *reasons_of(struct sheet *sheet, const struct activity *activi
 			break;
 		text = sheet_join(
 			sheet, text, ", ",
-			sheet_format(sheet, "%s %s", reason_name(largest),
+			sheet_format(sheet, "%s %s", wait_class_name(largest),
 				     sheet_share(sheet, left[largest], activity->lifetime_ns)));
 		left[largest] = 0;
 	}
@@ -78,8 +73,8 @@ static void put_pools(const struct text_report *report)
 			label = sheet_format(sheet, "%s ×%u", label, pool->thread_count);
 		put_activity(sheet, label, &pool->activity);
 	}
-	text_more(report, rest, "thread",
-		  sheet_format(sheet, "running for %s", sheet_duration(sheet, rest_ns)));
+	sheet_more(sheet, rest, "thread",
+		   sheet_format(sheet, "running for %s", sheet_duration(sheet, rest_ns)));
 }
 
 static void put_threads(const struct text_report *report)
@@ -90,7 +85,7 @@ static void put_threads(const struct text_report *report)
 		const struct thread_row *thread = threads->pdata[i];
 		put_activity(report->sheet, text_thread(report, thread->index), &thread->activity);
 	}
-	text_more(report, report->summary->threads->len - threads->len, "thread", "");
+	sheet_more(report->sheet, report->summary->threads->len - threads->len, "thread", "");
 }
 
 static const char *heading_of(struct sheet *sheet, enum thread_state state, const char *name)

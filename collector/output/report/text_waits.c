@@ -137,8 +137,8 @@ void text_waits(const struct text_report *report)
 		else
 			rest_ns += ((struct wait_row *)rows->pdata[i])->site.ns;
 	}
-	text_more(report, rows->len - MIN(rows->len, report->rows), "call site",
-		  sheet_format(sheet, "with %s of waiting", sheet_duration(sheet, rest_ns)));
+	sheet_more(sheet, rows->len - MIN(rows->len, report->rows), "call site",
+		   sheet_format(sheet, "with %s of waiting", sheet_duration(sheet, rest_ns)));
 	sheet_table_end(sheet);
 }
 
