@@ -86,7 +86,8 @@ void definition_encode(GByteArray *bytes, enum definition_kind kind, uint32_t id
 
 struct definitions {
 	GPtrArray *tables[DEFINITION_KIND_COUNT];
-	GHashTable *texts; /* each once: many frames share a file, and many locks a name */
+	GHashTable *texts;  /* each once: many frames share a file, and many locks a name */
+	GHashTable *stacks; /* their numbers, once one is interned */
 	uint32_t id_bound, host_count;
 	size_t memory;
 };
@@ -116,6 +117,7 @@ void definitions_free(struct definitions *definitions)
 	for (int kind = 0; kind < DEFINITION_KIND_COUNT; kind++)
 		g_ptr_array_unref(definitions->tables[kind]);
 	g_hash_table_unref(definitions->texts);
+	g_clear_pointer(&definitions->stacks, g_hash_table_unref);
 	g_free(definitions);
 }
 
@@ -139,6 +141,59 @@ bool definitions_allow(struct definitions *definitions, enum definition_kind kin
 	if (id >= definitions->tables[kind]->len)
 		g_ptr_array_set_size(definitions->tables[kind], (int)id + 1);
 	return true;
+}
+
+static guint hash_stack(const void *key)
+{
+	const struct stack *stack = key;
+	guint hash = stack->extent;
+
+	for (uint32_t i = 0; i < stack->depth; i++)
+		hash = hash * 1000003 + stack->frames[i];
+	return hash;
+}
+
+static gboolean stacks_are_equal(const void *first, const void *second)
+{
+	const struct stack *a = first, *b = second;
+
+	return a->extent == b->extent && a->depth == b->depth &&
+	       (!a->depth || memcmp(a->frames, b->frames, a->depth * sizeof *a->frames) == 0);
+}
+
+static struct stack *copy_stack(struct definitions *definitions, const struct stack *stack)
+{
+	size_t size = stack->depth * sizeof *stack->frames;
+	struct stack *copy = g_malloc(sizeof *copy + size);
+
+	definitions->memory += sizeof *copy + size + MEMORY_OVERHEAD;
+	*copy = (struct stack){stack->extent, stack->depth, (const uint32_t *)(copy + 1)};
+	if (size > 0)
+		memcpy(copy + 1, stack->frames, size);
+	return copy;
+}
+
+uint32_t definitions_intern_stack(struct definitions *definitions, const struct stack *stack)
+{
+	GPtrArray *table = definitions->tables[DEFINITION_STACK];
+
+	if (!definitions->stacks) {
+		definitions->stacks = g_hash_table_new(hash_stack, stacks_are_equal);
+		for (uint32_t id = table->len; --id > 0;)
+			if (table->pdata[id])
+				g_hash_table_insert(definitions->stacks, table->pdata[id],
+						    GUINT_TO_POINTER(id));
+	}
+	uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(definitions->stacks, stack));
+	if (id || stack->depth > TRACE_MAX_STACK_DEPTH ||
+	    definitions->memory > TRACE_MAX_DEFINITION_BYTES)
+		return id;
+
+	struct stack *copy = copy_stack(definitions, stack);
+	id = table->len;
+	g_ptr_array_add(table, copy);
+	g_hash_table_insert(definitions->stacks, copy, GUINT_TO_POINTER(id));
+	return id;
 }
 
 /* One record being read. After a fault it gives zeros and empty strings. */
@@ -231,13 +286,11 @@ static void *get_stack(struct record *record)
 {
 	enum stack_extent extent = get_choice(record, STACK_SITE_ONLY, STACK_CUT);
 	uint32_t depth = (uint32_t)get_number(record, TRACE_MAX_STACK_DEPTH);
-	struct stack *stack = allocate(record, sizeof *stack + depth * sizeof *stack->frames);
-	uint32_t *frames = (uint32_t *)(stack + 1);
+	uint32_t frames[TRACE_MAX_STACK_DEPTH];
 
 	for (uint32_t i = 0; i < depth; i++)
 		frames[i] = get_reference(record, DEFINITION_FRAME);
-	*stack = (struct stack){.extent = extent, .depth = depth, .frames = frames};
-	return stack;
+	return copy_stack(record->definitions, &(struct stack){extent, depth, frames});
 }
 
 static void *get_object(struct record *record)

@@ -17,5 +17,6 @@ bool definitions_decode(struct definitions *definitions, const uint8_t *payload,
 /* The definition as definition_encode() takes it, or NULL if there is none. */
 const void *definitions_find(const struct definitions *definitions, enum definition_kind kind,
 			     uint32_t id);
+uint32_t definitions_intern_stack(struct definitions *definitions, const struct stack *stack);
 /* Raises the limit over a number whose definition was lost. False if it is out of bounds. */
 bool definitions_allow(struct definitions *definitions, enum definition_kind kind, uint32_t id);

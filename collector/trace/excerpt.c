@@ -99,6 +99,7 @@ static bool write_beginning(struct block_file *out, const struct block_file *in,
 		return false;
 
 	events.ordinal = key.ordinal;
+	events.flags = block ? block->header.flags : 0;
 	events.last_time = MAX(events.last_time, block ? block->header.last_time : 0);
 	block_file_add(out, key, key_payload);
 	block_file_add(out, events, payload);

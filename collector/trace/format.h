@@ -43,9 +43,13 @@ enum block_kind {
 	BLOCK_END,   /* no payload; `count` is the size of the index blocks, just before it */
 };
 
+enum block_flag {
+	BLOCK_IGNORES_THREADS = 1 << 0, /* there is a THREAD_IGNORE in it, or before it */
+};
+
 struct block_header {
 	char sync[4];
-	uint32_t kind;
+	uint16_t kind, flags;
 	uint32_t stored_size, raw_size;
 	uint64_t first_time, last_time;
 	uint64_t ordinal; /* the events recorded before it, which shows where some are missing */

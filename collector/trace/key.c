@@ -16,6 +16,7 @@ uint8_t *key_encode(const struct open_state *state, uint64_t time, bool all_paus
 	event_encoder_clear(&encoder);
 
 	header->kind = BLOCK_KEY;
+	header->flags = state->has_ignored ? BLOCK_IGNORES_THREADS : 0;
 	if (header->raw_size > TRACE_MAX_BLOCK_BYTES)
 		g_clear_pointer(&payload, g_free);
 	return payload;

@@ -228,6 +228,7 @@ void open_state_apply_slowly(struct open_state *state, const struct event *event
 		thread->paused = false;
 		break;
 	default:
+		state->has_ignored |= event->kind == EVENT_THREAD_IGNORE;
 		if (latest_of_kind(event->kind) != LATEST_COUNT)
 			remember(thread, latest_of_kind(event->kind), event);
 	}

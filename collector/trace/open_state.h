@@ -53,8 +53,9 @@ struct open_thread {
 struct open_state {
 	struct open_thread *cache[THREAD_CACHE_SIZE];
 	GHashTable *by_id;
-	GQueue threads; /* in order of start */
-	GQueue holders; /* all that hold a lock, and some that no longer do */
+	GQueue threads;   /* in order of start */
+	GQueue holders;   /* all that hold a lock, and some that no longer do */
+	bool has_ignored; /* any thread, ever */
 };
 
 struct open_state *open_state_new(void);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "trace/layout.h"
+#include "trace/references.h"
 #include "trace/trace.h"
 
 struct trace {
@@ -15,21 +16,9 @@ struct trace {
 	void *progress_context;
 };
 
+/* Frees them, for a reader of many traces. Cursors that exist go on working. */
+void trace_drop_definitions(struct trace *trace);
 /* Marks the trace as not complete. */
 void trace_note_damage(struct trace *trace, const struct block *block);
 /* block_read(), noting any damage. */
 uint8_t *trace_read_block(struct trace *trace, const struct block *block);
-
-/* The kind of definition that such a reference names, or DEFINITION_KIND_COUNT. */
-static inline enum definition_kind referred_kind(enum event_reference reference)
-{
-	return reference == REFERS_OBJECT    ? DEFINITION_OBJECT
-	       : reference == REFERS_STRING  ? DEFINITION_STRING
-	       : reference == REFERS_PROCESS ? DEFINITION_PROCESS
-					     : DEFINITION_KIND_COUNT;
-}
-
-/* Calls `visit` for each definition that an event or key in the sound blocks refers to. */
-void blocks_visit_references(int fd, const GArray *blocks,
-			     void (*visit)(void *context, enum definition_kind kind, uint32_t id),
-			     void *context);

@@ -1,5 +1,4 @@
 #include "trace/definition_codec.h"
-#include "trace/event_codec.h"
 #include "trace/reader.h"
 #include "trace/run_codec.h"
 
@@ -41,41 +40,6 @@ uint8_t *trace_read_block(struct trace *trace, const struct block *block)
 	if (!intact)
 		trace_note_damage(trace, block);
 	return payload;
-}
-
-static void visit_event(const struct event *event,
-			void (*visit)(void *context, enum definition_kind kind, uint32_t id),
-			void *context)
-{
-	const struct event_kind_info *info = event_kind_info(event->kind);
-
-	if (event->stack)
-		visit(context, DEFINITION_STACK, event->stack);
-	if (event->object && referred_kind(info->object) != DEFINITION_KIND_COUNT)
-		visit(context, referred_kind(info->object), event->object);
-	if (event->other && referred_kind(info->other) != DEFINITION_KIND_COUNT)
-		visit(context, referred_kind(info->other), event->other);
-}
-
-void blocks_visit_references(int fd, const GArray *blocks,
-			     void (*visit)(void *context, enum definition_kind kind, uint32_t id),
-			     void *context)
-{
-	struct event_decoder decoder = {0};
-	struct event event;
-
-	for (size_t i = 0; i < blocks->len; i++) {
-		const struct block *block = block_at(blocks, i);
-		uint8_t *payload =
-			block_has_events(&block->header) ? block_read(fd, block, NULL) : NULL;
-
-		if (!payload)
-			continue;
-		event_decoder_start(&decoder, &block->header, payload);
-		while (event_decoder_next(&decoder, &event))
-			visit_event(&event, visit, context);
-	}
-	event_decoder_clear(&decoder);
 }
 
 /* The last sound run wins. Blocks that nothing else reads are checked on the way. */
@@ -185,6 +149,11 @@ struct trace *trace_open(const char *path, GError **error)
 	return NULL;
 }
 
+void trace_drop_definitions(struct trace *trace)
+{
+	g_clear_pointer(&trace->definitions, definitions_free);
+}
+
 void trace_close(struct trace *trace)
 {
 	if (!trace)
@@ -192,7 +161,7 @@ void trace_close(struct trace *trace)
 	close(trace->fd);
 	layout_clear(&trace->layout);
 	run_free(trace->run);
-	g_clear_pointer(&trace->definitions, definitions_free);
+	trace_drop_definitions(trace);
 	g_free(trace->damage);
 	g_free(trace->name);
 	g_free(trace);
@@ -226,6 +195,19 @@ uint64_t trace_end_time(const struct trace *trace)
 uint64_t trace_event_count(const struct trace *trace)
 {
 	return blocks_count_events(trace->layout.blocks);
+}
+
+bool trace_ignores_threads(const struct trace *trace)
+{
+	for (size_t i = 0; i < trace->layout.blocks->len; i++)
+		if (block_at(trace->layout.blocks, i)->header.flags & BLOCK_IGNORES_THREADS)
+			return true;
+	return false;
+}
+
+uint32_t trace_intern_stack(struct trace *trace, const struct stack *stack)
+{
+	return definitions_intern_stack(trace->definitions, stack);
 }
 
 bool trace_is_complete(const struct trace *trace)

@@ -22,6 +22,13 @@ const struct definitions *trace_definitions(const struct trace *trace);
 uint64_t trace_start_time(const struct trace *trace);
 uint64_t trace_end_time(const struct trace *trace);
 uint64_t trace_event_count(const struct trace *trace);
+/* Whether any thread may have a THREAD_IGNORE. It reads no events. */
+bool trace_ignores_threads(const struct trace *trace);
+/*
+ * The number of an equal stack, else a new number that definitions_stack() knows from now on; 0
+ * beyond the limits. Pointers to earlier definitions stay valid.
+ */
+uint32_t trace_intern_stack(struct trace *trace, const struct stack *stack);
 /* Damage in a block of events shows when a cursor meets it, so ask after reading. */
 bool trace_is_complete(const struct trace *trace);
 /* The first thing found wrong, as the warning in its run has it; NULL while it is complete. */

@@ -210,8 +210,8 @@ void trace_writer_set_run(struct trace_writer *writer, const struct run *run)
 	g_mutex_unlock(&writer->lock);
 }
 
-static void define(struct trace_writer *writer, enum definition_kind kind, uint32_t id,
-		   const void *definition)
+void trace_writer_define(struct trace_writer *writer, enum definition_kind kind, uint32_t id,
+			 const void *definition)
 {
 	g_mutex_lock(&writer->lock);
 	GByteArray *bytes = g_queue_peek_tail(&writer->definitions);
@@ -229,29 +229,29 @@ static void define(struct trace_writer *writer, enum definition_kind kind, uint3
 
 void trace_writer_define_string(struct trace_writer *writer, uint32_t id, const char *text)
 {
-	define(writer, DEFINITION_STRING, id, text);
+	trace_writer_define(writer, DEFINITION_STRING, id, text);
 }
 
 void trace_writer_define_frame(struct trace_writer *writer, uint32_t id, const struct frame *frame)
 {
-	define(writer, DEFINITION_FRAME, id, frame);
+	trace_writer_define(writer, DEFINITION_FRAME, id, frame);
 }
 
 void trace_writer_define_stack(struct trace_writer *writer, uint32_t id, const struct stack *stack)
 {
-	define(writer, DEFINITION_STACK, id, stack);
+	trace_writer_define(writer, DEFINITION_STACK, id, stack);
 }
 
 void trace_writer_define_object(struct trace_writer *writer, uint32_t id,
 				const struct object *object)
 {
-	define(writer, DEFINITION_OBJECT, id, object);
+	trace_writer_define(writer, DEFINITION_OBJECT, id, object);
 }
 
 void trace_writer_define_process(struct trace_writer *writer, uint32_t id,
 				 const struct process *process)
 {
-	define(writer, DEFINITION_PROCESS, id, process);
+	trace_writer_define(writer, DEFINITION_PROCESS, id, process);
 }
 
 static void submit_events(struct trace_writer *writer, uint64_t time)
@@ -260,6 +260,7 @@ static void submit_events(struct trace_writer *writer, uint64_t time)
 
 	job.payload = event_encoder_take(&writer->encoder, &job.header);
 	job.header.last_time = CLAMP(time, job.header.last_time, TRACE_MAX_TIME);
+	job.header.flags = writer->state->has_ignored ? BLOCK_IGNORES_THREADS : 0;
 	writer->flushed_time = job.header.last_time;
 	writer->ordinal += job.header.count;
 	writer->bytes_since_key += job.header.raw_size;

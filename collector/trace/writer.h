@@ -36,6 +36,9 @@ void trace_writer_define_object(struct trace_writer *writer, uint32_t id,
 				const struct object *object);
 void trace_writer_define_process(struct trace_writer *writer, uint32_t id,
 				 const struct process *process);
+/* Any of those: `definition` is the string itself, or the struct of that kind. */
+void trace_writer_define(struct trace_writer *writer, enum definition_kind kind, uint32_t id,
+			 const void *definition);
 
 /* Events come in time order. */
 void trace_writer_event(struct trace_writer *writer, const struct event *event);
