@@ -73,33 +73,10 @@ static void link_creation(struct builder *builder, uint32_t creator_index,
 				  .need = ++child->signals});
 }
 
-static uint32_t look_up(GHashTable *table, uint32_t key)
-{
-	return GPOINTER_TO_UINT(g_hash_table_lookup(table, GUINT_TO_POINTER(key)));
-}
-
 struct thread_draft *builder_thread_of_id(const struct builder *builder, uint32_t id)
 {
-	uint32_t found = look_up(builder->thread_of_id, id);
-	return found ? builder_thread(builder, found - 1) : NULL;
-}
-
-static void note_start(struct builder *builder, const struct timeline_thread *thread,
-		       const struct event *event)
-{
-	uint32_t creator = look_up(builder->thread_of_id, event->other);
-	/* After exec, the same tid goes on in a new process. */
-	uint32_t earlier = look_up(builder->thread_of_tid, thread->tid);
-	if (!creator && earlier && builder_thread(builder, earlier - 1)->ended)
-		creator = earlier;
-	gpointer self = GUINT_TO_POINTER(thread->index + 1);
-	g_hash_table_insert(builder->thread_of_id, GUINT_TO_POINTER(thread->id), self);
-	g_hash_table_insert(builder->thread_of_tid, GUINT_TO_POINTER(thread->tid), self);
-	if (!creator || event->flags & FLAG_CARRIED)
-		return;
-	uint64_t lead = event->value_count ? MIN(event->values[0], event->time) : 0;
-	link_creation(builder, creator - 1, builder_thread(builder, thread->index),
-		      event->time - lead);
+	gpointer found = g_hash_table_lookup(builder->thread_of_id, GUINT_TO_POINTER(id));
+	return found ? builder_thread(builder, GPOINTER_TO_UINT(found) - 1) : NULL;
 }
 
 static void on_thread_start(void *context, const struct timeline_thread *thread,
@@ -123,8 +100,12 @@ static void on_thread_start(void *context, const struct timeline_thread *thread,
 	g_array_append_val(model->threads, added);
 	g_array_set_size(builder->threads, model->threads->len);
 	builder->bytes += THREAD_BYTES;
-	builder_thread(builder, thread->index)->waiting = !thread->selected;
-	builder->active += thread->selected;
+	builder->active++;
+	g_hash_table_insert(builder->thread_of_id, GUINT_TO_POINTER(thread->id),
+			    GUINT_TO_POINTER(thread->index + 1));
+	if (thread->creator_index < thread->index)
+		link_creation(builder, thread->creator_index,
+			      builder_thread(builder, thread->index), thread->created_at);
 }
 
 static void end_thread(struct builder *builder, struct thread_draft *thread, uint64_t time)
@@ -146,8 +127,8 @@ static void on_thread_end(void *context, const struct timeline_thread *thread)
 	if (thread->index >= builder->threads->len)
 		return;
 	struct thread_draft *draft = builder_thread(builder, thread->index);
-	builder->model->states_estimated |= thread->selected && thread->states_estimated;
-	draft->model->background = !thread->selected;
+	builder->model->states_estimated |= thread->states_estimated;
+	draft->model->selected = thread->selected;
 	if (draft->ended)
 		return;
 	draft->stuck |= !thread->exited;
@@ -276,8 +257,6 @@ static void on_event(void *context, const struct timeline_thread *thread, G_GNUC
 		sections_release(builder, thread->index, event);
 	else if (event->kind == EVENT_COUNT)
 		sections_count(builder, thread->index, event);
-	else if (event->kind == EVENT_THREAD_START)
-		note_start(builder, thread, event);
 	else
 		note_event(builder, builder_thread(builder, thread->index), event);
 	cut_if_full(builder);
@@ -286,6 +265,8 @@ static void on_event(void *context, const struct timeline_thread *thread, G_GNUC
 static void on_wait(void *context, const struct wait *wait)
 {
 	struct builder *builder = context;
+	if (builder->options.on_wait)
+		builder->options.on_wait(builder->options.context, wait);
 	if (!builder->model->cut)
 		edges_wait(builder, builder_thread(builder, wait->thread->index), wait);
 }
@@ -299,12 +280,15 @@ static void on_span(void *context, const struct span *span)
 
 struct timeline_observer builder_observer(struct builder *builder)
 {
-	return (struct timeline_observer){.context = builder,
-					  .thread_start = on_thread_start,
-					  .thread_end = on_thread_end,
-					  .event = on_event,
-					  .span = on_span,
-					  .wait = on_wait};
+	return (struct timeline_observer){
+		.context = builder,
+		.thread_start = on_thread_start,
+		.thread_end = on_thread_end,
+		.event = on_event,
+		.span = on_span,
+		.wait = on_wait,
+		.event_kinds = ~(EVENT_BIT(EVENT_SWITCH_IN) | EVENT_BIT(EVENT_SWITCH_OUT)),
+		.all_threads = true};
 }
 
 struct builder *builder_new(struct trace *trace, const struct model_options *options)
@@ -327,7 +311,6 @@ struct builder *builder_new(struct trace *trace, const struct model_options *opt
 	builder->object_limit = definitions_limit(trace_definitions(trace), DEFINITION_OBJECT);
 	builder->objects = g_new0(struct object_use, builder->object_limit + 1);
 	builder->thread_of_id = g_hash_table_new(NULL, NULL);
-	builder->thread_of_tid = g_hash_table_new(NULL, NULL);
 	builder->tasks = edges_task_table();
 	builder->cpu_ns = g_new0(uint64_t, TRACE_MAX_CPUS);
 	add_channel(builder, 0, OBJECT_NONE);
@@ -336,8 +319,7 @@ struct builder *builder_new(struct trace *trace, const struct model_options *opt
 
 static int compare_wakes(const void *a, const void *b)
 {
-	uint32_t left = *(const uint32_t *)a, right = *(const uint32_t *)b;
-	return (left > right) - (left < right);
+	return compare_numbers(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
 static double median_wake(struct builder *builder)
@@ -400,12 +382,16 @@ struct model *builder_finish(struct builder *builder, const struct timeline_tota
 	g_array_unref(builder->channels);
 	g_array_unref(builder->threads);
 	g_hash_table_unref(builder->thread_of_id);
-	g_hash_table_unref(builder->thread_of_tid);
 	g_hash_table_unref(builder->tasks);
 	g_free(builder->objects);
 	g_free(builder->cpu_ns);
 	g_free(builder);
 	return model;
+}
+
+bool model_has_samples(const struct model *model)
+{
+	return run_host(trace_run(model->trace), 0)->has_samples;
 }
 
 void model_free(struct model *model)

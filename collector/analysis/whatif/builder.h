@@ -76,7 +76,7 @@ struct builder {
 	GArray *channels; /* struct channel_draft, likewise */
 	struct object_use *objects;
 	uint32_t object_limit;
-	GHashTable *thread_of_id, *thread_of_tid; /* to 1 + index */
+	GHashTable *thread_of_id; /* to 1 + index */
 	GHashTable *tasks;
 	size_t bytes, waits;
 	uint64_t now;

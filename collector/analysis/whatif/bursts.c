@@ -104,6 +104,7 @@ void bursts_measure(struct builder *builder)
 {
 	for (guint i = 0; i < builder->threads->len; i++) {
 		struct thread_draft *thread = builder_thread(builder, i);
+		builder->model->step_count += thread->model->steps->len;
 		measure_thread(builder->model, thread);
 		g_clear_pointer(&thread->stretches, g_array_unref);
 		if (thread->model->samples)

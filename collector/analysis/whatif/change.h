@@ -9,8 +9,9 @@ struct change {
 	bool *faster_locks, *removed_locks; /* by object; or NULL */
 	bool *balanced_barriers; /* likewise: their threads do equal work in each round */
 	char *function;
-	bool faster_region;   /* the one that the model was built for */
-	bool *skipped_stacks; /* nobody waits or yields at these */
+	const struct model_thread *faster_thread; /* all of its work */
+	bool faster_region;                       /* the one that the model was built for */
+	bool *skipped_stacks;                     /* nobody waits or yields at these */
 	uint32_t stack_count;
 	double cores; /* 0: those that the run had */
 	/* All work takes no time, which leaves the sleeps and the I/O outside of locks. */

@@ -63,7 +63,9 @@ static double scale_thread(const struct model *model, const struct change *chang
 	for (guint i = 0; i < thread->steps->len; i++) {
 		const struct step *step = thread_step(thread, i);
 		double sampled = shares->of_kind ? shares->of_kind[thread->burst_kinds[i]] : 0;
-		double cpu_share = depth || change->only_pauses ? 1 : MIN(sampled + unlogged, 1);
+		double cpu_share = depth || change->only_pauses || thread == change->faster_thread
+					   ? 1
+					   : MIN(sampled + unlogged, 1);
 		double blocked_share = sampled;
 		if (step->kind == STEP_PAUSE)
 			blocked_share =
@@ -104,7 +106,7 @@ static void find_phases(const struct model *model, const struct change *change, 
 		bool arrives = step->kind == STEP_SIGNAL && step->flags & STEP_BARRIER;
 		if (arrives && change->balanced_barriers[channel->object] &&
 		    step[1].kind == STEP_AWAIT) {
-			phase.round = (uint64_t)step->channel << 32 | step[1].need;
+			phase.round = pair_key(step->channel, step[1].need);
 			g_array_append_val(phases, phase);
 		}
 		if (step->flags & STEP_BARRIER ||
@@ -116,7 +118,7 @@ static void find_phases(const struct model *model, const struct change *change, 
 static int compare_rounds(const void *a, const void *b)
 {
 	const struct phase *left = a, *right = b;
-	return (left->round > right->round) - (left->round < right->round);
+	return compare_numbers(left->round, right->round);
 }
 
 static void even_out(const struct phase *phases, guint count)
@@ -152,10 +154,7 @@ void costs_compute(struct model *model, const struct change *change, struct cost
 	g_auto(Shares) shares = {0};
 	if (change->function)
 		shares_of_function(model, change->function, &shares);
-	size_t steps = 0;
-	for (guint i = 0; i < model->threads->len; i++)
-		steps += model_thread(model, i)->steps->len;
-	*costs = (struct costs){.all = g_new(struct cost, steps + 1),
+	*costs = (struct costs){.all = g_new(struct cost, model->step_count + 1),
 				.of_thread = g_new(struct cost *, model->threads->len + 1),
 				.function_samples = shares.samples};
 	struct cost *next = costs->all;

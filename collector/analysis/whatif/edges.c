@@ -69,7 +69,7 @@ void edges_join(struct builder *builder, struct thread_draft *thread, const stru
 	if ((role != ROLE_JOIN && role != ROLE_CHILD_WAIT) || event->result != RESULT_OK)
 		return;
 	struct thread_draft *other = builder_thread_of_id(builder, event->other);
-	if (!other || !other->ended || other->model->background)
+	if (!other || !other->ended)
 		return;
 	other->joined = true;
 	struct step *last = last_step(thread);
@@ -212,8 +212,9 @@ void edges_counted_yields(struct builder *builder, struct thread_draft *thread,
 static void note_wake(struct builder *builder, const struct wait *wait)
 {
 	if (wait->waker_index == NO_THREAD || wait->waker_index == wait->thread->index ||
-	    wait->class == WAIT_JOIN || wait->wake_time < wait->begin + BRIEF_NS ||
-	    wait->wake_time > wait->end || call_info(wait->call)->object_kind == OBJECT_SPINLOCK)
+	    wait->class == WAIT_JOIN || wait->releaser_index != NO_THREAD ||
+	    wait->wake_time < wait->begin + BRIEF_NS || wait->wake_time > wait->end ||
+	    call_info(wait->call)->object_kind == OBJECT_SPINLOCK)
 		return;
 	/* The waker may have gone to sleep since, so it is counted as if it had not. */
 	uint32_t others = builder->active + builder_thread(builder, wait->waker_index)->waiting;
@@ -293,19 +294,13 @@ static void task_free(void *data)
 
 GHashTable *edges_task_table(void)
 {
-	return g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, task_free);
+	return pair_table_new(task_free);
 }
 
 static struct task *task_of(struct builder *builder, int64_t id)
 {
-	struct task *task = g_hash_table_lookup(builder->tasks, &id);
-	if (!task) {
-		task = g_new0(struct task, 1);
-		task->id = id;
-		g_hash_table_add(builder->tasks, task);
-		builder->bytes += 3 * sizeof(*task);
-	}
-	return task;
+	builder->bytes += sizeof(struct task);
+	return pair_table_entry(builder->tasks, (uint64_t)id, sizeof(struct task));
 }
 
 static void await_task(struct builder *builder, struct thread_draft *thread, int64_t id,

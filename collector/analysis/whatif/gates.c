@@ -121,8 +121,7 @@ static void gate_thread(struct model_thread *thread, struct gate *gates, GArray 
 
 static int compare_times(const void *a, const void *b)
 {
-	uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
-	return (left > right) - (left < right);
+	return compare_numbers(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
 void gates_place(struct builder *builder)

@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "timeline/numbers.h"
 #include "timeline/timeline.h"
 
 enum step_kind {
@@ -77,6 +78,7 @@ struct model_thread {
 	uint64_t start, end;
 	double delay; /* before it starts, if its creator is not in the model */
 	double cpu;
+	bool selected;
 	bool background; /* the run does not wait for it */
 	GArray *steps;   /* struct step */
 	GArray *samples; /* struct model_sample; or NULL */
@@ -98,6 +100,7 @@ struct model {
 	bool interrupted; /* the window or a signal ended it, not the program */
 	bool states_estimated, counted_signals;
 	GHashTable *regions; /* the names that were seen, if one was asked for */
+	size_t step_count;
 	uint32_t burst_kind_count;
 };
 
@@ -116,11 +119,24 @@ static inline struct step *thread_step(const struct model_thread *thread, size_t
 	return &g_array_index(thread->steps, struct step, index);
 }
 
+static inline guint sample_count(const struct model_thread *thread)
+{
+	return thread->samples ? thread->samples->len : 0;
+}
+
+static inline const struct model_sample *sample_at(const struct model_thread *thread, guint index)
+{
+	return &g_array_index(thread->samples, struct model_sample, index);
+}
+
 struct model_options {
 	size_t step_limit;  /* a step takes 32 bytes */
 	size_t busy_limit;  /* it may grow to this while many of its steps are waits */
 	const bool *locks;  /* by object: keep these even if one thread has them to itself */
 	const char *region; /* mark this one's edges */
+	/* Also hears of each wait, past the bound too; or NULL. */
+	void (*on_wait)(void *context, const struct wait *wait);
+	void *context;
 };
 
 struct builder;
@@ -129,4 +145,5 @@ struct builder *builder_new(struct trace *trace, const struct model_options *opt
 struct timeline_observer builder_observer(struct builder *builder);
 /* After the replay. Frees the builder. */
 struct model *builder_finish(struct builder *builder, const struct timeline_totals *totals);
+bool model_has_samples(const struct model *model);
 void model_free(struct model *model);

@@ -91,7 +91,7 @@ static void warn_of_pauses(const struct baseline *baseline, GPtrArray *warnings)
 		     "Those waits keep their recorded lengths, so gains may be larger.");
 }
 
-void baseline_warn(const struct baseline *baseline, GPtrArray *warnings)
+void baseline_warn_of_gaps(const struct baseline *baseline, GPtrArray *warnings)
 {
 	const struct model *model = baseline->model;
 	const struct run *run = trace_run(model->trace);
@@ -122,7 +122,12 @@ void baseline_warn(const struct baseline *baseline, GPtrArray *warnings)
 		warn(warnings,
 		     "The hosts' cores are replayed as one pool, and the messages between "
 		     "hosts as fixed delays.");
-	warn_of_counting(model, warnings);
+}
+
+void baseline_warn(const struct baseline *baseline, GPtrArray *warnings)
+{
+	baseline_warn_of_gaps(baseline, warnings);
+	warn_of_counting(baseline->model, warnings);
 	warn_of_pauses(baseline, warnings);
 }
 
@@ -137,8 +142,7 @@ struct prediction predict(const struct baseline *baseline, const struct change *
 static void warn_of_samples(const struct model *model, const struct change *change,
 			    const struct replay *replay, GPtrArray *warnings)
 {
-	const GArray *hosts = trace_run(model->trace)->hosts;
-	if (!hosts->len || !g_array_index(hosts, struct run_host, 0).has_samples)
+	if (!model_has_samples(model))
 		warn(warnings,
 		     "This trace has no CPU samples, so only the sleeps and I/O of %s were made "
 		     "faster. `weft doctor` says how to get samples; --region needs none.",

@@ -18,6 +18,8 @@ bool baseline_misses(const struct baseline *baseline);
 bool baseline_is_paced(const struct baseline *baseline);
 /* Adds a sentence for each thing in the recording that the model cannot follow. */
 void baseline_warn(const struct baseline *baseline, GPtrArray *warnings);
+/* Of those, the ones that say that it has not seen or explained the whole run. */
+void baseline_warn_of_gaps(const struct baseline *baseline, GPtrArray *warnings);
 
 struct prediction {
 	double speedup; /* the unchanged replay's length over the changed one's */

@@ -48,16 +48,6 @@ static void advance_key(struct burst_key *key, const struct model *model, const 
 	key->operations[1] = step->kind;
 }
 
-static guint sample_count(const struct model_thread *thread)
-{
-	return thread->samples ? thread->samples->len : 0;
-}
-
-static const struct model_sample *sample_at(const struct model_thread *thread, guint index)
-{
-	return &g_array_index(thread->samples, struct model_sample, index);
-}
-
 static uint32_t kind_of_key(struct model *model, GHashTable *kinds, const struct burst_key *key)
 {
 	uint32_t kind = GPOINTER_TO_UINT(g_hash_table_lookup(kinds, key));

@@ -1,0 +1,214 @@
+/* Gathers evidence during the replay, runs each search in findings/, and ranks what they find. */
+#include "analysis/findings.h"
+
+#include "analysis/deadlocks.h"
+#include "analysis/findings/inquiry.h"
+
+enum {
+	/* With their costs in a replay, these steps take 60 MB and 480 MB. */
+	STEP_LIMIT = 3 << 19,
+	BUSY_STEP_LIMIT = 12 << 20,
+};
+
+struct finder {
+	struct builder *builder;
+	GHashTable *by_object, *by_stack;
+	GHashTable *waited_at; /* by stack and thread */
+};
+
+const char *finding_kind_name(enum finding_kind kind)
+{
+	static const char *const names[] = {
+#define X(id, name) name,
+		FINDING_KINDS(X)
+#undef X
+	};
+	return names[kind];
+}
+
+static void note_wait(void *context, const struct wait *wait)
+{
+	struct finder *finder = context;
+	struct instance instance = {wait->begin, wait->end, wait->thread->index};
+	uint64_t length = wait->end - wait->begin;
+	if (!wait->thread->selected)
+		return;
+	if (wait->class == WAIT_LOCK || wait->class == WAIT_BARRIER) {
+		struct evidence *evidence =
+			evidence_add(finder->by_object, wait->object, wait->class, instance);
+		if (wait->unfinished)
+			evidence->unfinished_ns = MAX(evidence->unfinished_ns, length);
+	} else if (wait->waker_index != NO_THREAD && wait->class != WAIT_JOIN) {
+		struct evidence *evidence =
+			evidence_add(finder->by_stack, wait->stack, wait->class, instance);
+		uint64_t waker = pair_key(wait->stack, wait->waker_index);
+		evidence->mutual_ns +=
+			g_hash_table_contains(finder->waited_at, &waker) ? length : 0;
+		pair_table_entry(finder->waited_at, pair_key(wait->stack, wait->thread->index),
+				 sizeof(uint64_t));
+	}
+}
+
+struct finder *finder_new(struct trace *trace, G_GNUC_UNUSED const struct timeline_filter *filter)
+{
+	struct finder *finder = g_new0(struct finder, 1);
+	finder->builder = builder_new(trace, &(struct model_options){.step_limit = STEP_LIMIT,
+								     .busy_limit = BUSY_STEP_LIMIT,
+								     .on_wait = note_wait,
+								     .context = finder});
+	finder->by_object = pair_table_new(g_free);
+	finder->by_stack = pair_table_new(g_free);
+	finder->waited_at = pair_table_new(g_free);
+	return finder;
+}
+
+struct timeline_observer finder_observer(struct finder *finder)
+{
+	return builder_observer(finder->builder);
+}
+
+static const char *wanted_name(const struct inquiry *inquiry, const struct deadlock_member *member)
+{
+	return member->wanted ? definitions_object(inquiry->definitions, member->wanted)->name
+			      : "a join";
+}
+
+static void add_deadlock(struct inquiry *inquiry, const struct deadlock *deadlock)
+{
+	enum {
+		MEMBERS_NAMED = 4
+	};
+	const struct deadlock_member *members = (const void *)deadlock->members->data;
+	guint count = deadlock->members->len;
+	g_autoptr(GString) subject = g_string_new(NULL);
+	GString *text = g_string_new("Deadlock: ");
+	for (guint i = 0; i < MIN(count, MEMBERS_NAMED); i++) {
+		g_string_append_printf(subject, "%s%s", i ? ", " : "",
+				       wanted_name(inquiry, &members[i]));
+		g_string_append(text, i ? "; " : "");
+		say_thread(text, inquiry, members[i].thread_index);
+		if (members[i].held)
+			g_string_append_printf(
+				text, " holds %s and",
+				definitions_object(inquiry->definitions, members[i].held)->name);
+		g_string_append_printf(text, " waits for %s in ",
+				       wanted_name(inquiry, &members[i]));
+		say_frame(text, definitions_site(inquiry->definitions, members[i].stack));
+	}
+	if (count > MEMBERS_NAMED)
+		g_string_append_printf(text, "; and so on, round %u threads", count);
+	g_string_append_c(text, '.');
+	uint64_t end = inquiry->summary->totals.to;
+	struct finding *finding =
+		inquiry_add(inquiry, FINDING_DEADLOCK, subject->str, members->stack,
+			    (struct instance){deadlock->time, end, members->thread_index});
+	finding->text = g_string_free(text, false);
+	finding->object = members->wanted;
+	finding->delay_ns = excess(end, deadlock->time) * count;
+}
+
+static int most_important_first(const void *a, const void *b)
+{
+	const struct finding *left = a, *right = b;
+	if (left->predicted_speedup != right->predicted_speedup)
+		return left->predicted_speedup < right->predicted_speedup ? 1 : -1;
+	return compare_numbers(right->delay_ns, left->delay_ns);
+}
+
+static char *verdict(const struct inquiry *inquiry)
+{
+	if (!summary_saw(inquiry->summary, GROUP_LOCK))
+		return g_strdup(
+			"No findings, but locks were not recorded, so little could be found.");
+	if (inquiry->model->threads->len < 2)
+		return g_strdup(
+			"No findings: the run has one thread, which nothing else holds up.");
+	GString *text = g_string_new("No findings: the run looks healthy. ");
+	if (inquiry->by_delay)
+		g_string_append(text,
+				"A timer or outside input sets its length, and threads that had "
+				"work were hardly delayed.");
+	else if (model_has_samples(inquiry->model))
+		g_string_append(text, "No lock, barrier or serial work holds it back.");
+	else
+		g_string_append(text, "No lock or barrier holds it back.");
+	return g_string_free(text, false);
+}
+
+static void add_notes(struct inquiry *inquiry)
+{
+	struct findings *findings = inquiry->findings;
+	findings->ranked_by_delay = inquiry->by_delay;
+	if (!findings->items->len) {
+		findings->verdict = verdict(inquiry);
+		if (inquiry->model->threads->len > 1 && !inquiry->by_delay)
+			baseline_warn_of_gaps(&inquiry->baseline, findings->notes);
+	} else if (inquiry->by_delay) {
+		g_ptr_array_add(
+			findings->notes,
+			g_strdup("A timer or outside input sets this run's length, as for a "
+				 "server, so no speed-up is predicted. Findings are ranked by "
+				 "the delay caused to threads that had work."));
+	} else {
+		baseline_warn(&inquiry->baseline, findings->notes);
+	}
+}
+
+static void search(struct inquiry *inquiry)
+{
+	inquiry->baseline = baseline_of(inquiry->model);
+	inquiry->by_delay = baseline_is_paced(&inquiry->baseline);
+	find_locks(inquiry);
+	find_barriers(inquiry);
+	find_turns(inquiry);
+	find_serial_work(inquiry);
+	find_core_shortage(inquiry);
+	g_array_sort(inquiry->findings->items, most_important_first);
+	add_notes(inquiry);
+}
+
+static void finding_clear(void *data)
+{
+	struct finding *finding = data;
+	g_free(finding->subject);
+	g_free(finding->text);
+	g_free(finding->whatif);
+}
+
+struct findings *finder_finish(struct finder *finder, const struct summary *summary,
+			       const struct critical_path *path, const struct deadlocks *deadlocks)
+{
+	struct findings *findings = g_new0(struct findings, 1);
+	findings->items = g_array_new(false, false, sizeof(struct finding));
+	g_array_set_clear_func(findings->items, finding_clear);
+	findings->notes = g_ptr_array_new_with_free_func(g_free);
+	struct inquiry inquiry = {.definitions = trace_definitions(summary->trace),
+				  .summary = summary,
+				  .path = path,
+				  .by_object = finder->by_object,
+				  .by_stack = finder->by_stack,
+				  .model = builder_finish(finder->builder, &summary->totals),
+				  .findings = findings};
+	/* How fast a run is that never ends is beside the point. */
+	for (guint i = 0; deadlocks && i < deadlocks->cycles->len; i++)
+		add_deadlock(&inquiry, &g_array_index(deadlocks->cycles, struct deadlock, i));
+	if (!findings->items->len)
+		search(&inquiry);
+
+	model_free(inquiry.model);
+	g_hash_table_unref(finder->by_object);
+	g_hash_table_unref(finder->by_stack);
+	g_hash_table_unref(finder->waited_at);
+	g_free(finder);
+	return findings;
+}
+
+void findings_free(struct findings *findings)
+{
+	if (!findings)
+		return;
+	g_array_unref(findings->items);
+	g_ptr_array_unref(findings->notes);
+	g_free(findings->verdict);
+	g_free(findings);
+}
