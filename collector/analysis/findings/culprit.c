@@ -23,8 +23,7 @@ struct stack_count {
 static uint64_t count_samples(const struct inquiry *inquiry, sample_picker picks,
 			      const void *context, struct stack_count *counts, uint32_t limit)
 {
-	uint64_t picked = 0, period = G_TIME_SPAN_SECOND * 1000 /
-				      MAX(trace_run(inquiry->model->trace)->sample_hz, 1);
+	uint64_t picked = 0, period = model_sample_period(inquiry->model);
 	for (guint i = 0; i < inquiry->model->threads->len; i++) {
 		const struct model_thread *thread = model_thread(inquiry->model, i);
 		for (guint j = 0; thread->selected && j < sample_count(thread); j++) {

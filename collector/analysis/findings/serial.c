@@ -60,7 +60,7 @@ static void conclude(GString *text, struct finding *finding, double gain)
 static void find_function(struct inquiry *inquiry, const struct serial_test *test)
 {
 	struct culprit culprit = culprit_among(inquiry, runs_alone, test);
-	double period = 1e9 / MAX(trace_run(inquiry->model->trace)->sample_hz, 1);
+	double period = (double)model_sample_period(inquiry->model);
 	double share = (double)culprit.samples * period / inquiry->model->wall_ns;
 	if (culprit.samples < LEAST_SAMPLES || share < LEAST_SERIAL_SHARE)
 		return;

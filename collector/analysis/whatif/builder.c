@@ -389,11 +389,6 @@ struct model *builder_finish(struct builder *builder, const struct timeline_tota
 	return model;
 }
 
-bool model_has_samples(const struct model *model)
-{
-	return run_host(trace_run(model->trace), 0)->has_samples;
-}
-
 void model_free(struct model *model)
 {
 	if (!model)

@@ -129,6 +129,16 @@ static inline const struct model_sample *sample_at(const struct model_thread *th
 	return &g_array_index(thread->samples, struct model_sample, index);
 }
 
+static inline bool model_has_samples(const struct model *model)
+{
+	return run_host(trace_run(model->trace), 0)->has_samples;
+}
+
+static inline uint64_t model_sample_period(const struct model *model)
+{
+	return UINT64_C(1000000000) / MAX(trace_run(model->trace)->sample_hz, 1);
+}
+
 struct model_options {
 	size_t step_limit;  /* a step takes 32 bytes */
 	size_t busy_limit;  /* it may grow to this while many of its steps are waits */
@@ -145,5 +155,4 @@ struct builder *builder_new(struct trace *trace, const struct model_options *opt
 struct timeline_observer builder_observer(struct builder *builder);
 /* After the replay. Frees the builder. */
 struct model *builder_finish(struct builder *builder, const struct timeline_totals *totals);
-bool model_has_samples(const struct model *model);
 void model_free(struct model *model);
