@@ -9,7 +9,15 @@ struct analysis *analysis_run(struct trace *trace, const struct timeline_filter 
 
 	analysis->trace = trace;
 	analysis->filter = *filter;
-	analysis->summary = summary_with(trace, filter, others, other_count);
+	struct finder *finder = finder_new(trace, filter);
+	struct timeline_observer finding = finder_observer(finder);
+	g_autoptr(GArray) observers = g_array_new(false, false, sizeof(struct timeline_observer));
+	g_array_append_vals(observers, others, (guint)other_count);
+	g_array_append_val(observers, finding);
+	analysis->summary =
+		summary_with(trace, filter, (const void *)observers->data, observers->len);
+	analysis->findings = finder_finish(finder, analysis->summary, analysis->critical_path,
+					   analysis->deadlocks);
 	analysis->warnings = summary_warnings(analysis->summary);
 	return analysis;
 }
@@ -18,6 +26,7 @@ void analysis_free(struct analysis *analysis)
 {
 	if (!analysis)
 		return;
+	findings_free(analysis->findings);
 	summary_free(analysis->summary);
 	g_ptr_array_unref(analysis->warnings);
 	g_free(analysis);
