@@ -2,6 +2,7 @@
 
 #include "record/counter_list.h"
 #include "record/machine.h"
+#include "trace/format.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -327,8 +328,15 @@ static void resolve_group(struct resolver *resolver, GArray *counters, unsigned 
 		trial.opened |= counter->type != PERF_TYPE_SOFTWARE ||
 				counter->config > PERF_COUNT_SW_EMULATION_FAULTS;
 	}
-	for (unsigned i = 0; i < count; i++)
-		add_counter(resolver, &trial, members[i]);
+	for (unsigned i = 0; i < count; i++) {
+		if (resolver->run->counters->len < TRACE_MAX_COUNTERS)
+			add_counter(resolver, &trial, members[i]);
+		else
+			run_warn(resolver->run,
+				 "A trace holds %d counters, and on this hybrid CPU the list makes "
+				 "more. The last are left out.",
+				 TRACE_MAX_COUNTERS);
+	}
 	finish_trial(resolver, &trial);
 }
 

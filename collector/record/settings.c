@@ -232,34 +232,34 @@ static bool read_quiet(struct settings *settings, const char *value, GError **er
 
 static const struct setting {
 	const char *variable, *flag;
-	char letter;
 	const char *argument; /* NULL for a switch */
 	setting_reader *read;
 	const char *help;
+	char letter;
 	unsigned usual; /* a numeric default, for the help */
 } table[] = {
-	{"WEFT_OUTPUT", "output", 'o', "FILE", read_output,
-	 "The trace: %n program, %p pid, %h host, %r rank; default " DEFAULT_OUTPUT, 0},
-	{"WEFT_EVENTS", "events", 'e', "LIST", read_events,
-	 "Event groups, default or all; -NAME removes one", 0},
-	{"WEFT_COUNTERS", "counters", 'c', "LIST", read_counters,
-	 "perf or libpfm4 names, {a,b}, default, ipc, cache, branch or none", 0},
-	{"WEFT_DETAIL", "detail", 0, "auto|all", read_detail,
-	 "Count very frequent operations (auto), or log each", 0},
-	{"WEFT_STACK_DEPTH", "stack-depth", 0, "N", read_stack_depth,
-	 "Frames kept, 0 for the call site alone", SETTINGS_DEFAULT_STACK_DEPTH},
-	{"WEFT_SAMPLE_HZ", "sample-hz", 0, "N", read_sample_hz,
-	 "CPU samples a second and thread, 0 for none", SETTINGS_DEFAULT_SAMPLE_HZ},
-	{"WEFT_BUFFER", "buffer", 0, "SIZE", read_buffer, "A thread's ring, such as 256k or 4M", 0},
-	{"WEFT_ON_FULL", "on-full", 0, "wait|drop", read_on_full,
-	 "On a full ring, stall the thread (wait) or lose events", 0},
-	{"WEFT_KEEP", "keep", 0, "TIME|SIZE", read_keep, "Keep only the latest 30s, 5min or 200MB",
+	{"WEFT_OUTPUT", "output", "FILE", read_output,
+	 "The trace: %n program, %p pid, %h host, %r rank; default " DEFAULT_OUTPUT, 'o', 0},
+	{"WEFT_EVENTS", "events", "LIST", read_events,
+	 "Event groups, default or all; -NAME removes one", 'e', 0},
+	{"WEFT_COUNTERS", "counters", "LIST", read_counters,
+	 "perf or libpfm4 names, {a,b}, default, ipc, cache, branch or none", 'c', 0},
+	{"WEFT_DETAIL", "detail", "auto|all", read_detail,
+	 "Count very frequent operations (auto), or log each", 0, 0},
+	{"WEFT_STACK_DEPTH", "stack-depth", "N", read_stack_depth,
+	 "Frames kept, 0 for the call site alone", 0, SETTINGS_DEFAULT_STACK_DEPTH},
+	{"WEFT_SAMPLE_HZ", "sample-hz", "N", read_sample_hz,
+	 "CPU samples a second and thread, 0 for none", 0, SETTINGS_DEFAULT_SAMPLE_HZ},
+	{"WEFT_BUFFER", "buffer", "SIZE", read_buffer, "A thread's ring, such as 256k or 4M", 0, 0},
+	{"WEFT_ON_FULL", "on-full", "wait|drop", read_on_full,
+	 "On a full ring, stall the thread (wait) or lose events", 0, 0},
+	{"WEFT_KEEP", "keep", "TIME|SIZE", read_keep, "Keep only the latest 30s, 5min or 200MB", 0,
 	 0},
-	{"WEFT_DELAY", "delay", 0, "TIME", read_delay, "Start recording after this long", 0},
-	{"WEFT_DURATION", "duration", 0, "TIME", read_duration,
-	 "Record this long, then let the program run on", 0},
-	{"WEFT_PAUSED", "paused", 0, NULL, read_paused, "Start with recording off", 0},
-	{"WEFT_QUIET", "quiet", 'q', NULL, read_quiet, "Print no closing line", 0},
+	{"WEFT_DELAY", "delay", "TIME", read_delay, "Start recording after this long", 0, 0},
+	{"WEFT_DURATION", "duration", "TIME", read_duration,
+	 "Record this long, then let the program run on", 0, 0},
+	{"WEFT_PAUSED", "paused", NULL, read_paused, "Start with recording off", 0, 0},
+	{"WEFT_QUIET", "quiet", NULL, read_quiet, "Print no closing line", 'q', 0},
 };
 
 /* MPI's own come first: under Slurm, every rank of one mpirun can have the same SLURM_PROCID. */
