@@ -42,7 +42,7 @@ define suite_rule
 $(BUILD)/test/$(1): $(call objects,$(wildcard test/$(1)/*.c)) $(BUILD)/support.a $(BUILD)/stages.a
 	$$(call say,LINK,$$@)
 	@mkdir -p $$(@D)
-	$$(Q)$$(CC) $$(SANITIZE_FLAGS) $$(LDFLAGS) -o $$@ $$^ -lcriterion $$(COLLECTOR_LIBS)
+	$$(Q)$$(CC) $$(SANITIZE_FLAGS) $$(LDFLAGS) -o $$@ $$^ -lcriterion $$(COLLECTOR_LIBS) -ldl -lrt
 endef
 $(foreach suite,$(ALL_SUITES),$(eval $(call suite_rule,$(suite))))
 

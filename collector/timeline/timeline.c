@@ -13,6 +13,7 @@ enum hook {
 	HOOK_HOLD,
 	HOOK_REGION,
 	HOOK_EVENT, /* plus the event's kind */
+	HOOK_COUNT = HOOK_EVENT + (int)EVENT_KIND_COUNT
 };
 
 static bool listens(const struct timeline_observer *observer, unsigned hook)
@@ -31,7 +32,7 @@ static void seat_audiences(struct replay *replay, const struct timeline_observer
 {
 	struct audience *plain[] = {&replay->starts, &replay->ends,  &replay->spans,
 				    &replay->waits,  &replay->holds, &replay->regions};
-	for (unsigned hook = 0; hook < HOOK_EVENT + EVENT_KIND_COUNT; hook++) {
+	for (unsigned hook = 0; hook < HOOK_COUNT; hook++) {
 		struct audience *audience =
 			hook < HOOK_EVENT ? plain[hook] : &replay->events[hook - HOOK_EVENT];
 		for (int unselected = 0; unselected < 2; unselected++) {
@@ -269,8 +270,7 @@ void timeline_replay(struct trace *trace, const struct timeline_filter *filter,
 		.deltas = g_new0(struct counter_delta, trace_run(trace)->counters->len + 1),
 	};
 	g_autofree const struct timeline_observer **room =
-		g_new(const struct timeline_observer *,
-		      (observer_count + 1) * 2 * (HOOK_EVENT + EVENT_KIND_COUNT));
+		g_new(const struct timeline_observer *, (observer_count + 1) * 2 * HOOK_COUNT);
 
 	TAILQ_INIT(&replay.live);
 	seat_audiences(&replay, observers, observer_count, room);

@@ -139,7 +139,7 @@ static void add_host(struct run *run, const json_t *json)
 		.name = text_at(json, "name"),
 		.cpu_count = (uint32_t)number_at(json, "cpu_count", TRACE_MAX_CPUS),
 		.usable_cpus = (uint32_t)number_at(json, "usable_cpus", TRACE_MAX_CPUS),
-		.cpu_quota = quota > 0 && quota <= TRACE_MAX_CPUS ? quota : 0,
+		.cpu_quota = quota > 0 && quota <= (double)TRACE_MAX_CPUS ? quota : 0,
 		.throttled_ns = number_at(json, "throttled_ns", TRACE_MAX_TIME),
 		.has_switches = flag_at(json, "has_switches"),
 		.has_samples = flag_at(json, "has_samples"),

@@ -33,8 +33,8 @@ EXPORT int sched_yield(void)
 }
 
 /* The headers now turn this name into sched_yield, but older programs still import it. */
-EXPORT int old_pthread_yield(void) __asm__("pthread_yield")
-	__attribute__((alias("sched_yield"), nothrow, leaf));
+EXPORT int old_pthread_yield(void) __asm__("pthread_yield") __THROW
+	__attribute__((alias("sched_yield")));
 
 EXPORT void thrd_yield(void)
 {

@@ -206,18 +206,18 @@ static void estimate_holds(struct lock *lock, uint64_t most_ns)
 	double samples = (double)lock->sampled.count;
 
 	row->holds_estimated = row->counted_acquisitions || lock->late_ns;
-	if (row->holds_estimated && !samples && !row->holds.count && !lock->late_ns) {
+	if (row->holds_estimated && samples == 0 && !row->holds.count && !lock->late_ns) {
 		row->hold_ns = UNMEASURED;
 		return;
 	}
 	if (row->holds_estimated) {
 		/* A lock that the sample missed has only its logged holds to go by. */
-		double mean = samples ? (double)lock->sampled_ns / samples
-				      : (double)row->hold_ns / (double)MAX(row->holds.count, 1);
+		double mean = samples > 0 ? (double)lock->sampled_ns / samples
+					  : (double)row->hold_ns / (double)MAX(row->holds.count, 1);
 		double total = (double)row->hold_ns + fmax(counted * mean, (double)lock->late_ns);
 		row->hold_ns = (uint64_t)fmin(round(total), (double)most_ns);
 	}
-	histogram_merge(&row->holds, &lock->sampled, samples ? 1 + counted / samples : 1);
+	histogram_merge(&row->holds, &lock->sampled, samples > 0 ? 1 + counted / samples : 1);
 	histogram_clear(&lock->sampled);
 	if (lock->late_max_ns > row->holds.max)
 		histogram_add(&row->holds, lock->late_max_ns);

@@ -343,7 +343,7 @@ static void follow_affinity(struct builder *builder)
 	double used = 0, quota = g_array_index(hosts, struct run_host, 0).cpu_quota;
 	for (size_t cpu = 0; cpu < TRACE_MAX_CPUS; cpu++)
 		used += builder->cpu_ns[cpu] > busiest / 50;
-	if (used)
+	if (used > 0)
 		builder->model->cores = quota >= 0.001 ? MIN(quota, used) : used;
 }
 

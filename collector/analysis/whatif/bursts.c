@@ -39,7 +39,7 @@ void bursts_note_span(struct builder *builder, const struct span *span)
 		builder_append(builder, stretches,
 			       &(struct stretch){.begin = span->begin,
 						 .length = length & STRETCH_LENGTH_MASK,
-						 .kind = kind},
+						 .kind = kind & 3U},
 			       sizeof(struct stretch));
 }
 

@@ -18,8 +18,8 @@ enum {
 
 struct baseline baseline_of(struct model *model)
 {
-	struct baseline baseline = {.model = model,
-				    .replay = replay_run(model, &(struct change){0})};
+	struct baseline baseline = {.model = model};
+	baseline.replay = replay_run(model, &(struct change){0});
 	if (model->paused_ns > 0 && model->paused_ns >= PAUSES_WORTH_A_WARNING * model->wall_ns) {
 		struct replay pauses = replay_run(model, &(struct change){.only_pauses = true});
 		baseline.paused_share = pauses.length_ns / MAX(baseline.replay.length_ns, 1);

@@ -139,7 +139,7 @@ static void add_release(struct builder *builder, struct thread_draft *thread,
 				  .time = time,
 				  .channel = channel,
 				  .stack = held->stack,
-				  .flags = (held->flags & STEP_SHARED) | flags});
+				  .flags = (uint8_t)((held->flags & STEP_SHARED) | flags)});
 	struct channel_draft *lock = builder_channel(builder, channel);
 	lock->count++;
 	if (held->timed && time >= held->since) {
