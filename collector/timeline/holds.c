@@ -1,12 +1,6 @@
 /* Pairs acquisitions with releases. This is the replay's hot path. */
 #include "timeline/replay.h"
 
-static bool is_read_lock(unsigned call)
-{
-	enum call_role role = call_info(call)->role;
-	return role == ROLE_READ_LOCK || role == ROLE_TRY_READ_LOCK;
-}
-
 static inline struct open_hold *hold_of(const struct object_state *lock,
 					const struct thread *thread)
 {
@@ -30,7 +24,7 @@ static inline struct open_hold *open_hold(struct replay *replay, struct thread *
 				   .stack = event->stack,
 				   .call = event->call,
 				   .flags = event->flags,
-				   .reader = is_read_lock(event->call)};
+				   .reader = call_takes_read_lock(event->call)};
 	hold->thread = thread;
 	hold->lock = lock;
 	hold->depth = 1;
@@ -104,7 +98,7 @@ static void acquire_slowly(struct replay *replay, struct thread *thread, struct 
 		hold->depth++;
 		return;
 	}
-	displace_holders(replay, lock, is_read_lock(event->call), event->time);
+	displace_holders(replay, lock, call_takes_read_lock(event->call), event->time);
 	hold = open_hold(replay, thread, lock, event);
 
 	const struct wait *wait = &thread->wait.told;

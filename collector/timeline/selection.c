@@ -13,14 +13,14 @@ struct candidate {
 	bool ignored;
 };
 
-static bool matches(const struct candidate *candidate, const char *pattern)
+bool timeline_thread_matches(const char *pattern, const char *name, uint32_t tid)
 {
-	guint64 tid;
-	if (!pattern || strcmp(pattern, candidate->name) == 0)
+	guint64 number;
+	if (!pattern || strcmp(pattern, name) == 0)
 		return true;
-	if (g_ascii_string_to_unsigned(pattern, 10, 0, UINT32_MAX, &tid, NULL))
-		return tid == candidate->tid;
-	return fnmatch(pattern, candidate->name, 0) == 0;
+	if (g_ascii_string_to_unsigned(pattern, 10, 0, UINT32_MAX, &number, NULL))
+		return number == tid;
+	return fnmatch(pattern, name, 0) == 0;
 }
 
 static gboolean is_left_out(void *id, void *value, void *filter)
@@ -28,7 +28,8 @@ static gboolean is_left_out(void *id, void *value, void *filter)
 	const struct candidate *candidate = value;
 	(void)id;
 	return candidate->ignored ||
-	       !matches(candidate, ((const struct timeline_filter *)filter)->thread);
+	       !timeline_thread_matches(((const struct timeline_filter *)filter)->thread,
+					candidate->name, candidate->tid);
 }
 
 static void take_event(GHashTable *candidates, const struct definitions *definitions,

@@ -20,6 +20,9 @@ struct timeline_filter {
 	const char *thread;
 };
 
+/* Whether a thread with this latest name passes a filter's `thread`. */
+bool timeline_thread_matches(const char *pattern, const char *name, uint32_t tid);
+
 #define TIMELINE_EVERYTHING ((struct timeline_filter){.to = UINT64_MAX})
 
 /* What a thread's time off the CPU was for. */
@@ -41,6 +44,14 @@ enum wait_class {
 
 const char *wait_class_name(enum wait_class class);
 enum wait_class wait_class_of_call(enum call call);
+/* A try, timed or clock form of a lock or a join, which never waits for ever. */
+bool call_gives_up(enum call call);
+
+static inline bool call_takes_read_lock(enum call call)
+{
+	return call_info(call)->role == ROLE_READ_LOCK ||
+	       call_info(call)->role == ROLE_TRY_READ_LOCK;
+}
 
 enum thread_state {
 	STATE_RUNNING,
@@ -128,8 +139,11 @@ struct wait {
 	uint32_t releaser_index; /* or NO_THREAD */
 	uint64_t release_time;
 	uint32_t releaser_stack;
-	bool last_arrival;                /* at a barrier: the others waited for this one */
-	uint32_t joined_tid;              /* for a join, where it is known; else 0 */
+	uint64_t held_since;   /* when the hold began whose release let it go, if one did */
+	bool last_arrival;     /* at a barrier: the others waited for this one */
+	uint32_t joined_index; /* the thread that a join found ended, however long ago; or NO_THREAD
+				*/
+	uint32_t joined_tid;   /* for a join, where it is known; else 0 */
 	const struct blame_share *shares; /* for a lock */
 	size_t share_count;
 };

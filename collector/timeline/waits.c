@@ -50,6 +50,26 @@ enum wait_class wait_class_of_call(enum call call)
 	}
 }
 
+bool call_gives_up(enum call call)
+{
+	switch (call) {
+	case CALL_pthread_tryjoin_np:
+	case CALL_pthread_timedjoin_np:
+	case CALL_pthread_clockjoin_np:
+	case CALL_pthread_mutex_timedlock:
+	case CALL_pthread_mutex_clocklock:
+	case CALL_mtx_timedlock:
+	case CALL_pthread_rwlock_timedrdlock:
+	case CALL_pthread_rwlock_clockrdlock:
+	case CALL_pthread_rwlock_timedwrlock:
+	case CALL_pthread_rwlock_clockwrlock:
+		return true;
+	default:
+		return call_info(call)->role == ROLE_TRY_LOCK ||
+		       call_info(call)->role == ROLE_TRY_READ_LOCK;
+	}
+}
+
 static bool stayed_on_cpu(const struct thread *thread)
 {
 	return thread->has_switches && !thread->guessing && !thread->lossy &&
@@ -96,6 +116,7 @@ void waits_begin(struct replay *replay, struct thread *thread, const struct even
 			 .timeout_ns = timeout,
 			 .carried = carried,
 			 .waker_index = NO_THREAD,
+			 .joined_index = NO_THREAD,
 			 .releaser_index = NO_THREAD},
 		.wake = NO_WAKE,
 		.deadline = UINT64_MAX,

@@ -226,10 +226,12 @@ static struct wake latest_wake(const struct open_wait *wait)
 	return wake;
 }
 
-static struct wake exit_of(struct replay *replay, const struct open_wait *wait, uint32_t joined)
+static struct wake exit_of(struct replay *replay, struct open_wait *wait, uint32_t joined)
 {
 	const struct ended_thread *ended =
 		g_hash_table_lookup(replay->ended, GUINT_TO_POINTER(joined));
+	if (ended)
+		wait->told.joined_index = ended->index;
 	if (!ended || (ended->time < wait->told.begin && !wait->blocks))
 		return NO_WAKE;
 	return (struct wake){.time = ended->time, .thread_index = ended->index};
@@ -266,6 +268,8 @@ void wakes_leave(struct replay *replay, struct open_wait *wait, uint32_t joined)
 		told->waker_index = cause.thread_index;
 		told->wake_time = CLAMP(cause.time, told->begin, told->end);
 		told->waker_stack = cause.stack;
+		if (told->class == WAIT_LOCK)
+			told->held_since = wait->object->last_hold_begin;
 	}
 
 	uint64_t woken_at = told->waker_index != NO_THREAD ? told->wake_time : wait->deadline;
@@ -274,5 +278,6 @@ void wakes_leave(struct replay *replay, struct open_wait *wait, uint32_t joined)
 		told->releaser_index = release.thread_index;
 		told->release_time = release.time;
 		told->releaser_stack = release.stack;
+		told->held_since = object_state(replay, told->mutex)->last_hold_begin;
 	}
 }
