@@ -97,6 +97,13 @@ enum {
 	MEMORY_OVERHEAD = 32
 };
 
+uint32_t definition_id_bound(uint64_t file_size)
+{
+	const uint64_t in_any_file = 1 << 16, per_byte = 16;
+
+	return (uint32_t)MIN(in_any_file + per_byte * file_size, TRACE_MAX_DEFINITION_ID);
+}
+
 struct definitions *definitions_new(uint32_t id_bound, uint32_t host_count)
 {
 	struct definitions *definitions = g_new0(struct definitions, 1);

@@ -9,6 +9,9 @@
 void definition_encode(GByteArray *bytes, enum definition_kind kind, uint32_t id,
 		       const void *definition);
 
+/* Readers size tables by the highest number, so a small file may not claim a huge one. */
+uint32_t definition_id_bound(uint64_t file_size);
+
 /* Numbers must be below `id_bound`, and hosts below `host_count`. */
 struct definitions *definitions_new(uint32_t id_bound, uint32_t host_count);
 void definitions_free(struct definitions *definitions);

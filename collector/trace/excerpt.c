@@ -1,7 +1,9 @@
 #include "trace/excerpt.h"
 
+#include "trace/definition_codec.h"
 #include "trace/event_codec.h"
 #include "trace/key.h"
+#include "trace/references.h"
 
 #include <errno.h>
 
@@ -22,18 +24,24 @@ struct cut cut_at_time(const struct block_file *file, uint64_t time)
 	return cut;
 }
 
-static void copy_descriptions(struct block_file *out, const struct block_file *in)
+static void copy_latest_run(struct block_file *out, const struct block_file *in)
 {
-	const struct block *run = NULL;
-
-	for (size_t i = 0; i < in->blocks->len; i++)
-		if (block_at(in->blocks, i)->header.kind == BLOCK_RUN)
-			run = block_at(in->blocks, i);
-	if (run)
-		block_file_copy(out, in->fd, run);
-	for (size_t i = 0; i < in->blocks->len; i++)
-		if (block_at(in->blocks, i)->header.kind == BLOCK_DEFINITIONS)
+	for (size_t i = in->blocks->len; i-- > 0;) {
+		if (block_at(in->blocks, i)->header.kind == BLOCK_RUN) {
 			block_file_copy(out, in->fd, block_at(in->blocks, i));
+			return;
+		}
+	}
+}
+
+static void copy_events(struct block_file *out, const struct block_file *in, struct cut from)
+{
+	for (size_t i = from.block; i < in->blocks->len; i++) {
+		const struct block *block = block_at(in->blocks, i);
+
+		if (block_has_events(&block->header) && block->header.first_time >= from.time)
+			block_file_copy(out, in->fd, block);
+	}
 }
 
 /* Replays from the last key before block `end`, and tells how many events came before that. */
@@ -108,10 +116,79 @@ static bool write_beginning(struct block_file *out, const struct block_file *in,
 
 void excerpt_write(struct block_file *out, const struct block_file *in, struct cut cut)
 {
-	copy_descriptions(out, in);
+	copy_latest_run(out, in);
+	for (size_t i = 0; i < in->blocks->len; i++)
+		if (block_at(in->blocks, i)->header.kind == BLOCK_DEFINITIONS)
+			block_file_copy(out, in->fd, block_at(in->blocks, i));
 	if (!write_beginning(out, in, cut) && !out->failure)
 		out->failure = EIO;
-	for (size_t i = cut.block + 1; i < in->blocks->len; i++)
-		if (block_has_events(&block_at(in->blocks, i)->header))
-			block_file_copy(out, in->fd, block_at(in->blocks, i));
+	copy_events(out, in, (struct cut){cut.block + 1, cut.time});
+}
+
+/* Each number is a definition's, times DEFINITION_KIND_COUNT, plus its kind. */
+struct needs {
+	GHashTable *seen;
+	GQueue unwritten;
+};
+
+static void need(void *context, enum definition_kind kind, uint32_t id)
+{
+	struct needs *needs = context;
+	void *number = GSIZE_TO_POINTER((size_t)id * DEFINITION_KIND_COUNT + kind);
+
+	if (g_hash_table_add(needs->seen, number))
+		g_queue_push_tail(&needs->unwritten, number);
+}
+
+/* Returns the highest number among them. */
+static uint32_t write_needed(struct block_file *out, const struct block_file *in,
+			     const struct definitions *definitions)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+	g_autoptr(GByteArray) bytes = g_byte_array_new();
+	struct needs needs = {.seen = seen};
+	uint32_t highest = 0;
+
+	blocks_visit_references(in->fd, in->blocks, need, &needs);
+	while (!g_queue_is_empty(&needs.unwritten)) {
+		size_t number = GPOINTER_TO_SIZE(g_queue_pop_head(&needs.unwritten));
+		enum definition_kind kind = number % DEFINITION_KIND_COUNT;
+		uint32_t id = (uint32_t)(number / DEFINITION_KIND_COUNT);
+		const void *definition = definitions_find(definitions, kind, id);
+
+		if (definition) {
+			definition_encode(bytes, kind, id, definition);
+			definition_visit_references(definitions, kind, id, need, &needs);
+			highest = MAX(highest, id);
+		}
+		if (bytes->len >= TRACE_BLOCK_BYTES || g_queue_is_empty(&needs.unwritten)) {
+			struct block_header header = {.kind = BLOCK_DEFINITIONS,
+						      .raw_size = bytes->len};
+
+			block_file_add(out, header, bytes->data);
+			g_byte_array_set_size(bytes, 0);
+		}
+	}
+	return highest;
+}
+
+void excerpt_write_pruned(struct block_file *out, const struct block_file *in)
+{
+	struct definitions *definitions = definitions_new(TRACE_MAX_DEFINITION_ID, TRACE_MAX_HOSTS);
+
+	for (size_t i = 0; i < in->blocks->len; i++) {
+		const struct block *block = block_at(in->blocks, i);
+
+		if (block->header.kind != BLOCK_DEFINITIONS)
+			continue;
+		g_autofree uint8_t *payload = block_read(in->fd, block, NULL);
+		if (!payload || !definitions_decode(definitions, payload, block->header.raw_size))
+			out->failure = EIO;
+	}
+	copy_latest_run(out, in);
+	uint32_t highest = write_needed(out, in, definitions);
+	copy_events(out, in, (struct cut){0});
+	if (highest >= definition_id_bound(out->size))
+		out->failure = ERANGE;
+	definitions_free(definitions);
 }

@@ -17,3 +17,5 @@ struct cut cut_at_time(const struct block_file *file, uint64_t time);
  * what lies between the cut and the key before it is decoded; the rest is copied as it is.
  */
 void excerpt_write(struct block_file *out, const struct block_file *in, struct cut cut);
+/* Adds all of `in` to `out`, but for the definitions that nothing in it refers to. */
+void excerpt_write_pruned(struct block_file *out, const struct block_file *in);

@@ -11,6 +11,8 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "headers are stored as
 enum {
 	TRACE_FORMAT = 1,
 
+	TRACE_BLOCK_BYTES = 256 << 10, /* where a writer starts a new block */
+
 	/* A writer keeps within these, and a reader takes anything beyond them for damage. */
 	TRACE_MAX_BLOCK_BYTES = 64 << 20,
 	TRACE_MAX_EXPANSION = 256, /* of a block by decompression */

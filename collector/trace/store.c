@@ -9,7 +9,9 @@
 #include <errno.h>
 
 enum {
-	TRIM_LEAST_BYTES = 4096
+	TRIM_LEAST_BYTES = 4096,
+	/* Definitions that take more than one part in so many are pruned at the end. */
+	DEFINITIONS_SHARE = 4,
 };
 
 static bool fail_to_write(const struct store *store, int code, GError **error)
@@ -45,11 +47,16 @@ static uint64_t bytes_before(const struct block_file *file, size_t end, enum blo
 	return bytes;
 }
 
+static uint64_t definition_bytes(const struct block_file *file)
+{
+	return bytes_before(file, file->blocks->len, BLOCK_DEFINITIONS);
+}
+
 /* The earliest cut that leaves about `budget` bytes, but at least one block with events. */
 static struct cut cut_to_size(const struct block_file *file, uint64_t budget)
 {
 	uint64_t size = sizeof(struct file_header) + 2 * sizeof(struct block_header) +
-			bytes_before(file, file->blocks->len, BLOCK_DEFINITIONS);
+			MIN(definition_bytes(file), budget / DEFINITIONS_SHARE);
 	struct cut cut = cut_at_time(file, 0);
 	bool has_run = false, has_events = false;
 
@@ -83,8 +90,8 @@ static struct cut cut_to_keep(const struct store *store, uint64_t now, uint64_t 
 	return store->keep_bytes ? later_cut(cut, cut_to_size(&store->file, budget)) : cut;
 }
 
-/* If the copy fails, as on a full disk, the file stays as it is. */
-static bool drop_before(struct store *store, struct cut cut)
+/* Cuts the file or, with no cut, prunes it. If the copy fails, as on a full disk, it stays. */
+static bool rewrite(struct store *store, const struct cut *cut)
 {
 	struct partial_file sibling;
 	struct block_file copy;
@@ -94,7 +101,10 @@ static bool drop_before(struct store *store, struct cut cut)
 		return false;
 	}
 	block_file_start(&copy, sibling.fd);
-	excerpt_write(&copy, &store->file, cut);
+	if (cut)
+		excerpt_write(&copy, &store->file, *cut);
+	else
+		excerpt_write_pruned(&copy, &store->file);
 	if (copy.failure || !partial_file_replace(&store->partial, &sibling)) {
 		partial_file_close(&sibling, true);
 		block_file_clear(&copy);
@@ -102,7 +112,7 @@ static bool drop_before(struct store *store, struct cut cut)
 	}
 	block_file_clear(&store->file);
 	store->file = copy;
-	store->start_time = cut.time;
+	store->start_time = cut ? cut->time : store->start_time;
 	return true;
 }
 
@@ -114,8 +124,10 @@ static void trim(struct store *store, uint64_t now)
 		       bytes_before(file, cut.block, BLOCK_KEY) +
 		       bytes_before(file, cut.block, BLOCK_RUN);
 
+	/* The blocks still to come count from the last event, so the cut may not pass that. */
+	cut.time = block_at(file->blocks, cut.block)->header.first_time;
 	if (3 * old >= file->size)
-		drop_before(store, cut);
+		rewrite(store, &cut);
 	/* Looking takes a pass over the blocks, so it gets rarer as they get more. */
 	store->next_trim_size = file->size + MAX(file->size / 16, TRIM_LEAST_BYTES);
 }
@@ -162,22 +174,30 @@ static uint64_t size_when_ended(const struct block_file *file)
 	       ZSTD_compressBound(file->blocks->len * sizeof(struct block_header));
 }
 
+static bool is_too_big(const struct store *store)
+{
+	return store->keep_bytes && size_when_ended(&store->file) > store->keep_bytes;
+}
+
+/* Only now is it known which definitions no event will need again. */
 static void trim_finally(struct store *store, uint64_t time)
 {
-	uint64_t budget = store->keep_bytes;
-	struct cut cut = cut_to_keep(store, time, budget);
+	const struct block_file *file = &store->file;
 
-	if (cut.time > store->start_time)
-		drop_before(store, cut);
-	/* The size of the key for a cut is known only once it is written. */
-	while (store->keep_bytes && size_when_ended(&store->file) > store->keep_bytes &&
-	       budget > 0) {
-		uint64_t excess = size_when_ended(&store->file) - store->keep_bytes;
+	/* The size of a cut is known only once its key and definitions are written. */
+	for (double budget = (double)store->keep_bytes;;) {
+		struct cut cut = cut_to_keep(store, time, (uint64_t)budget);
+		bool cuts = cut.time > store->start_time,
+		     is_first = budget == (double)store->keep_bytes;
 
-		budget -= MIN(budget, MAX(excess, store->keep_bytes / 16 + 1));
-		cut = cut_to_keep(store, time, budget);
-		if (cut.time > store->start_time && !drop_before(store, cut))
-			break;
+		if (cuts && !rewrite(store, &cut))
+			return;
+		if ((cuts || is_first) && (store->start_time > 0 || is_too_big(store)) &&
+		    definition_bytes(file) > file->size / DEFINITIONS_SHARE)
+			rewrite(store, NULL);
+		if (!is_too_big(store) || budget < 1)
+			return;
+		budget *= MIN(0.95, (double)store->keep_bytes / (double)size_when_ended(file));
 	}
 }
 

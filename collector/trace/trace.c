@@ -7,12 +7,6 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-/* Readers size tables by the highest number, so a small file may not claim a huge one. */
-enum {
-	IDS_IN_ANY_FILE = 1 << 16,
-	IDS_PER_BYTE = 16,
-};
-
 static void note_flaw(struct trace *trace, const char *flaw)
 {
 	if (trace->damage)
@@ -73,12 +67,11 @@ static void allow_reference(void *definitions, enum definition_kind kind, uint32
 static void read_definitions(struct trace *trace)
 {
 	const GArray *blocks = trace->layout.blocks;
-	uint64_t bound = IDS_IN_ANY_FILE + IDS_PER_BYTE * trace->layout.size;
 	uint64_t offset = sizeof(struct file_header);
 	bool lost = false;
 
-	trace->definitions = definitions_new((uint32_t)MIN(bound, TRACE_MAX_DEFINITION_ID),
-					     trace->run->hosts->len);
+	trace->definitions =
+		definitions_new(definition_id_bound(trace->layout.size), trace->run->hosts->len);
 	for (size_t i = 0; i < blocks->len; i++) {
 		const struct block *block = block_at(blocks, i);
 

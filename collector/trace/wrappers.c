@@ -14,33 +14,18 @@ static const char *const runtime_modules[] = {
 
 /* For inlined frames, whose names may lack their namespace. */
 static const char *const runtime_sources[] = {
-	"*/include/c++/*",
-	"/usr/include/*/c++/*",
-	"/usr/include/*bits/*",
-	"*/library/std/src/*",
-	"*/library/core/src/*",
-	"*/library/alloc/src/*",
-	"*/boost/thread/*",
-	"*/absl/synchronization/*",
-	"*/parking_lot*/src/*",
-	"*/lock_api*/src/*",
-	NULL,
+	"*/include/c++/[0-9]*",     "*/include/c++/v1/*",     "/usr/include/*/c++/*",
+	"/usr/include/*bits/*",     "*/library/std/src/*.rs", "*/library/core/src/*.rs",
+	"*/library/alloc/src/*.rs", "*/boost/thread/*",       "*/absl/synchronization/*",
+	"*/parking_lot*/src/*.rs",  "*/lock_api*/src/*.rs",   NULL,
 };
 
-static const char *const library_functions[] = {
+static const char *const cxx_functions[] = {
 	"std::*",
 	"__gnu_cxx::*",
 	"__gthread_*",
 	"__libcpp_*",
 	"__cxa_guard_*",
-	"core::*",
-	"alloc::*",
-	"parking_lot::*",
-	"parking_lot_core::*",
-	"lock_api::*",
-	"crossbeam_channel::*",
-	"crossbeam_utils::*",
-	"once_cell::*",
 	"absl::*synchronization_internal::*",
 	"absl::*base_internal::*",
 	"absl::*call_once",
@@ -55,39 +40,32 @@ static const char *const library_functions[] = {
 	"boost::thread::join*",
 	"boost::barrier::*",
 	"boost::call_once",
-	"g_mutex_*",
-	"g_rec_mutex_*",
-	"g_rw_lock_*",
-	"g_cond_*",
-	"g_once_*",
-	"g_bit_lock*",
-	"g_bit_unlock",
-	"g_pointer_bit_*",
-	"g_futex_*",
-	"g_async_queue_*",
-	"g_thread_join",
-	"g_thread_yield",
-	"g_system_thread_wait",
-	"g_usleep",
-	"g_poll",
-	"uv_mutex_*",
-	"uv_rwlock_*",
-	"uv_cond_*",
-	"uv_sem_*",
-	"uv__sem_*",
-	"uv__custom_sem_*",
-	"uv_barrier_*",
-	"uv_once",
-	"uv_thread_join",
-	"uv_sleep",
-	"PyThread_*",
-	"PyMUTEX_*",
-	"PyCOND_*",
-	"PyMutex_*",
-	"_PyMutex_*",
-	"_PyParkingLot_*",
-	"_PySemaphore_*",
 	NULL,
+};
+
+/* Not all of core:: and alloc::, which a C++ program may have too. */
+static const char *const rust_functions[] = {
+	"core::ptr::*",        "core::mem::*",    "core::ops::*",
+	"core::sync::*",       "core::option::*", "core::result::*",
+	"alloc::sync::*",      "alloc::boxed::*", "parking_lot::*",
+	"parking_lot_core::*", "lock_api::*",     "crossbeam_channel::*",
+	"crossbeam_utils::*",  "once_cell::*",    NULL,
+};
+
+static const char *const glib_functions[] = {
+	"g_mutex_*",     "g_rec_mutex_*",  "g_rw_lock_*",     "g_cond_*",  "g_once_*",
+	"g_bit_lock*",   "g_bit_unlock",   "g_pointer_bit_*", "g_futex_*", "g_async_queue_*",
+	"g_thread_join", "g_thread_yield", "g_usleep",        "g_poll",    NULL,
+};
+
+static const char *const libuv_functions[] = {
+	"uv_mutex_*",   "uv_rwlock_*", "uv_cond_*",      "uv_sem_*", "uv__sem_*",
+	"uv_barrier_*", "uv_once",     "uv_thread_join", "uv_sleep", NULL,
+};
+
+static const char *const python_functions[] = {
+	"PyThread_*", "PyMUTEX_*",       "PyCOND_*",       "PyMutex_*",
+	"_PyMutex_*", "_PyParkingLot_*", "_PySemaphore_*", NULL,
 };
 
 /* The last word of a type that is a primitive or its guard: the "Lock" of ReaderMutexLock. */
@@ -209,10 +187,7 @@ bool frame_is_wrapper(const struct frame *frame)
 	    matches_any(runtime_sources, frame->file))
 		return true;
 	g_autofree char *name = qualified_name(frame->function ?: "");
-	/* A program may have a namespace of these names; Rust's own come with a .rs file or none.
-	 */
-	if ((g_str_has_prefix(name, "core::") || g_str_has_prefix(name, "alloc::")) &&
-	    frame->file && *frame->file)
-		return belongs_to_primitive(name);
-	return matches_any(library_functions, name) || belongs_to_primitive(name);
+	return matches_any(cxx_functions, name) || matches_any(rust_functions, name) ||
+	       matches_any(glib_functions, name) || matches_any(libuv_functions, name) ||
+	       matches_any(python_functions, name) || belongs_to_primitive(name);
 }

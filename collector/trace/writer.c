@@ -10,7 +10,6 @@
 #include <signal.h>
 
 enum {
-	BLOCK_BYTES = 256 << 10,
 	SMALLEST_BLOCK_BYTES = 1 << 10,
 	/* Half a second of the fastest stream, which covers reading a large library's DWARF. */
 	QUEUE_BYTES = 64 << 20,
@@ -154,6 +153,7 @@ static int start_thread(struct trace_writer *writer)
 	sigset_t all, before;
 
 	sigfillset(&all);
+	sigdelset(&all, SIGBUS); /* the hook handles a mapped file that shrinks */
 	pthread_sigmask(SIG_SETMASK, &all, &before);
 	int failure = pthread_create(&writer->thread, NULL, run_jobs, writer);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
@@ -190,7 +190,7 @@ struct trace_writer *trace_writer_new(const char *path, const struct trace_write
 	/* What is kept is whole blocks, so several must fit. */
 	event_encoder_reserve(&writer->encoder,
 			      CLAMP((writer->options.keep_bytes ?: UINT64_MAX) / 8,
-				    SMALLEST_BLOCK_BYTES, BLOCK_BYTES));
+				    SMALLEST_BLOCK_BYTES, TRACE_BLOCK_BYTES));
 	int failure = start_thread(writer);
 	if (!failure)
 		return writer;
@@ -215,7 +215,7 @@ void trace_writer_define(struct trace_writer *writer, enum definition_kind kind,
 {
 	g_mutex_lock(&writer->lock);
 	GByteArray *bytes = g_queue_peek_tail(&writer->definitions);
-	bool full = bytes && bytes->len >= BLOCK_BYTES;
+	bool full = bytes && bytes->len >= TRACE_BLOCK_BYTES;
 	if (!bytes || full)
 		g_queue_push_tail(&writer->definitions, bytes = g_byte_array_new());
 	definition_encode(bytes, kind, id, definition);
@@ -224,7 +224,7 @@ void trace_writer_define(struct trace_writer *writer, enum definition_kind kind,
 	/* Have them written, lest they pile up while no events come. */
 	if (full && !pthread_equal(pthread_self(), writer->thread))
 		submit(writer,
-		       (struct job){.kind = JOB_DEFINITIONS, .header.raw_size = BLOCK_BYTES});
+		       (struct job){.kind = JOB_DEFINITIONS, .header.raw_size = TRACE_BLOCK_BYTES});
 }
 
 void trace_writer_define_string(struct trace_writer *writer, uint32_t id, const char *text)
