@@ -60,4 +60,4 @@ include $(wildcard test/rules.mk test/*/rules.mk scripts/*.mk)
 clean:
 	rm -rf $(BUILD)
 
--include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+-include $(shell find $(BUILD) -path $(BUILD)/arm64 -prune -o -name '*.d' -print 2>/dev/null)

@@ -1,5 +1,7 @@
 #include "analysis/profile.h"
 
+#include "timeline/numbers.h"
+
 struct metric {
 	GHashTable *entries; /* a set of struct profile_entry */
 	GPtrArray *sorted;
@@ -116,7 +118,7 @@ static void on_event(void *context, const struct timeline_thread *thread, int cp
 		     const struct event *event)
 {
 	(void)cpu;
-	if (event->kind != EVENT_SAMPLE || event->value <= 0)
+	if (event->value <= 0)
 		return;
 	entry_set_add(live_thread(context, thread)->samples,
 		      &(struct profile_entry){.thread_index = thread->index,
@@ -203,8 +205,7 @@ static const char *shortfall_leaf(const struct profile *profile,
 	const struct run *run = trace_run(profile->trace);
 	const struct process *process =
 		definitions_process(trace_definitions(profile->trace), thread->process);
-	bool host_sampled = process->host < run->hosts->len &&
-			    g_array_index(run->hosts, struct run_host, process->host).has_samples;
+	bool host_sampled = run_host(run, process->host)->has_samples;
 	uint64_t period = run->sample_hz ? UINT64_C(1000000000) / run->sample_hz : 0;
 	if (sampled == 0 && (!host_sampled || thread->state_ns[STATE_RUNNING] <= period))
 		return "[not sampled]";
@@ -223,7 +224,7 @@ static void charge_cpu(struct profile *profile, const struct timeline_thread *th
 	for (guint i = 0; i < samples->len && sampled > 0; i++) {
 		struct profile_entry entry = *(struct profile_entry *)samples->pdata[i];
 		seen += entry.weight;
-		entry.weight = (uint64_t)((unsigned __int128)seen * to_share / sampled) - shared;
+		entry.weight = part_of(to_share, seen, sampled) - shared;
 		shared += entry.weight;
 		charge(profile, PROFILE_CPU, entry);
 	}
@@ -252,7 +253,7 @@ static void on_thread_end(void *context, const struct timeline_thread *thread)
 static const char *why_no_samples(const struct run *run)
 {
 	for (guint i = 0; i < run->hosts->len; i++)
-		if (g_array_index(run->hosts, struct run_host, i).has_samples)
+		if (run_host(run, i)->has_samples)
 			return NULL;
 	if (!(run->groups & GROUP_BIT(GROUP_SAMPLE)) || run->sample_hz == 0)
 		return "the recording has no CPU samples: record with the `sample` group and a "
@@ -276,7 +277,7 @@ struct profile *profile_new(struct trace *trace)
 		profile->metrics[i].entries = entry_set_new();
 	profile->metrics[PROFILE_CPU].unavailable = why_no_samples(run);
 	for (size_t i = 0; i < profile->counter_count; i++) {
-		const char *reason = g_array_index(run->counters, struct run_counter, i).reason;
+		const char *reason = run_counter(run, i)->reason;
 		profile->metrics[PROFILE_FIRST_COUNTER + i].unavailable =
 			reason ? reason : "it was not read in this part of the recording";
 	}
@@ -304,7 +305,8 @@ struct timeline_observer profile_observer(struct profile *profile)
 					  .thread_end = on_thread_end,
 					  .event = on_event,
 					  .wait = on_wait,
-					  .region = on_region};
+					  .region = on_region,
+					  .event_kinds = EVENT_BIT(EVENT_SAMPLE)};
 }
 
 size_t profile_metric_count(const struct profile *profile)

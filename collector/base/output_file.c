@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The temporary files that an interrupt must remove. A command has a few open at most. */
-static const char *volatile unfinished[16];
+/* The temporary files that an interrupt must remove. Paraver has one for each counter. */
+static const char *volatile unfinished[128];
 
 static void remove_unfinished(int signal_number)
 {
