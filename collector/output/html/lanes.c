@@ -1,0 +1,220 @@
+#include "output/html/lanes.h"
+
+#include "base/text.h"
+#include "output/html/packed.h"
+#include "output/html/tracks.h"
+
+struct lanes {
+	const struct definitions *definitions;
+	size_t thread_limit;
+	struct tracks *tracks;
+	GHashTable *open_tasks; /* from a thread's index to a struct segment */
+};
+
+struct lanes *lanes_new(struct trace *trace, const struct html_budget *budget)
+{
+	struct lanes *lanes = g_new(struct lanes, 1);
+	*lanes = (struct lanes){
+		.definitions = trace_definitions(trace),
+		.thread_limit = budget->threads,
+		.tracks = tracks_new(budget->segments),
+		.open_tasks = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+	};
+	return lanes;
+}
+
+static void add_to_thread(struct lanes *lanes, enum track_kind kind, uint32_t thread, size_t level,
+			  const struct segment *segment)
+{
+	if (thread < lanes->thread_limit)
+		tracks_add(lanes->tracks, (struct track_name){kind, thread, (uint32_t)level},
+			   segment);
+}
+
+static struct track_name core_track(uint32_t host, uint32_t cpu)
+{
+	return (struct track_name){TRACK_CORE, host * TRACE_MAX_CPUS + cpu, 0};
+}
+
+/* Its colour follows its name. */
+static struct segment named_segment(const struct lanes *lanes, uint64_t begin, uint64_t end,
+				    uint32_t name)
+{
+	guint hash = g_str_hash(definitions_string(lanes->definitions, name));
+	return (struct segment){.begin = begin,
+				.end = end,
+				.subject = name,
+				.cpu = -1,
+				.category = (uint8_t)(hash % 251 % CATEGORY_COUNT)};
+}
+
+static void on_span(void *context, const struct span *span)
+{
+	struct lanes *lanes = context;
+	struct segment segment = {
+		.begin = span->begin,
+		.end = span->end,
+		.subject = span->object,
+		.stack = span->stack,
+		.cpu = (int16_t)span->cpu,
+		.category = (uint8_t)category_of_span(span),
+		.call = (uint8_t)span->call,
+	};
+	add_to_thread(lanes, TRACK_STATES, span->thread->index, 0, &segment);
+	if (span->cpu < 0)
+		return;
+	uint32_t host = definitions_process(lanes->definitions, span->thread->process)->host;
+	segment.subject = span->thread->index;
+	tracks_add(lanes->tracks, core_track(host, (uint32_t)span->cpu), &segment);
+}
+
+static void on_region(void *context, const struct region *region)
+{
+	struct segment segment =
+		named_segment(context, region->begin, region->end, region->path[region->depth - 1]);
+	add_to_thread(context, TRACK_REGIONS, region->thread->index, region->depth - 1, &segment);
+}
+
+static void end_task(struct lanes *lanes, uint32_t thread, uint64_t time)
+{
+	struct segment *task = g_hash_table_lookup(lanes->open_tasks, GUINT_TO_POINTER(thread));
+	if (!task)
+		return;
+	task->end = MAX(time, task->begin);
+	add_to_thread(lanes, TRACK_TASKS, thread, 0, task);
+	g_hash_table_remove(lanes->open_tasks, GUINT_TO_POINTER(thread));
+}
+
+static void begin_task(struct lanes *lanes, uint32_t thread, const struct event *event)
+{
+	end_task(lanes, thread, event->time);
+	struct segment *task = g_new(struct segment, 1);
+	*task = named_segment(lanes, event->time, event->time, event->object);
+	g_hash_table_insert(lanes->open_tasks, GUINT_TO_POINTER(thread), task);
+}
+
+static void on_event(void *context, const struct timeline_thread *thread, G_GNUC_UNUSED int cpu,
+		     const struct event *event)
+{
+	struct lanes *lanes = context;
+	struct segment instant = {.begin = event->time, .end = event->time, .cpu = -1};
+	switch (event->kind) {
+	case EVENT_SAMPLE:
+		instant.stack = event->stack;
+		add_to_thread(lanes, TRACK_SAMPLES, thread->index, 0, &instant);
+		break;
+	case EVENT_MARK:
+		instant.subject = event->object;
+		add_to_thread(lanes, TRACK_MARKS, thread->index, 0, &instant);
+		break;
+	case EVENT_TASK_BEGIN:
+		begin_task(lanes, thread->index, event);
+		break;
+	case EVENT_TASK_END:
+	case EVENT_PAUSE:
+	case EVENT_LOST:
+		end_task(lanes, thread->index, event->time);
+		break;
+	default:
+		break;
+	}
+}
+
+static void on_thread_end(void *context, const struct timeline_thread *thread)
+{
+	end_task(context, thread->index, thread->end);
+}
+
+struct timeline_observer lanes_observer(struct lanes *lanes)
+{
+	return (struct timeline_observer){
+		.context = lanes,
+		.thread_end = on_thread_end,
+		.event_kinds = EVENT_BIT(EVENT_SAMPLE) | EVENT_BIT(EVENT_MARK) |
+			       EVENT_BIT(EVENT_TASK_BEGIN) | EVENT_BIT(EVENT_TASK_END) |
+			       EVENT_BIT(EVENT_PAUSE) | EVENT_BIT(EVENT_LOST),
+		.event = on_event,
+		.span = on_span,
+		.region = on_region};
+}
+
+static void pack_thread(const struct lanes *lanes, const struct thread_row *thread,
+			struct catalog *catalog, struct packed *threads)
+{
+	const struct process *process = definitions_process(lanes->definitions, thread->process);
+	g_autofree char *process_name = g_strdup_printf("%s (%u)", process->name, process->pid);
+	const uint64_t *ns = thread->activity.state_ns;
+	packed_add(threads, catalog_text(catalog, thread->name), thread->tid,
+		   thread->pool ? (int64_t)catalog_text(catalog, thread->pool->label) : -1,
+		   catalog_text(catalog, process_name), (int64_t)thread->end,
+		   (int64_t)ns[STATE_RUNNING], (int64_t)ns[STATE_PREEMPTED],
+		   (int64_t)ns[STATE_BLOCKED], thread->activity.states_estimated);
+}
+
+void lanes_add_threads(const struct lanes *lanes, const struct summary *summary,
+		       struct catalog *catalog, json_t *data)
+{
+	struct packed *threads =
+		packed_new("name +tid pool process +end running preempted blocked estimated");
+	for (uint32_t i = 0; i < MIN(summary->all_threads->len, lanes->thread_limit); i++)
+		pack_thread(lanes, summary_thread(summary, i), catalog, threads);
+	data_set_table(data, "threads", packed_finish(threads));
+	if (summary->all_threads->len > lanes->thread_limit) {
+		g_autofree char *limit = format_count(lanes->thread_limit);
+		data_add_omission(data,
+				  "Only the first %s threads have a row. The cores, the tables "
+				  "and the flame graphs count them all.",
+				  limit);
+	}
+}
+
+/* So that an idle core has a row too. */
+static void add_cores(struct lanes *lanes, const struct summary *summary, json_t *data)
+{
+	if (!summary->cpus) {
+		data_add_omission(data,
+				  "There are no rows for the cores, and running is told from "
+				  "waiting by estimate: the kernel's switch records are missing. "
+				  "weft doctor says how to get them.");
+		return;
+	}
+	for (guint i = 0; i < summary->cpus->len; i++) {
+		const struct cpu_row *row = summary->cpus->pdata[i];
+		tracks_add(lanes->tracks, core_track(row->host, row->cpu), NULL);
+	}
+}
+
+static void add_path(struct lanes *lanes, const struct critical_path *path, json_t *data)
+{
+	static const uint8_t categories[PATH_ACTIVITY_COUNT] = {
+		[PATH_RUNNING] = CATEGORY_RUNNING,     [PATH_PREEMPTED] = CATEGORY_PREEMPTED,
+		[PATH_SLEEP] = CATEGORY_SLEEP,         [PATH_IO] = CATEGORY_IO,
+		[PATH_UNKNOWN] = CATEGORY_UNEXPLAINED,
+	};
+	for (guint i = 0; i < path->pieces->len; i++) {
+		const struct path_piece *piece = &g_array_index(path->pieces, struct path_piece, i);
+		struct segment segment = {.begin = piece->begin,
+					  .end = piece->end,
+					  .subject = piece->lock,
+					  .stack = piece->holder_stack,
+					  .cpu = -1,
+					  .category = categories[piece->activity]};
+		if (piece->activity != PATH_PAUSED)
+			add_to_thread(lanes, TRACK_PATH, piece->thread_index, 0, &segment);
+	}
+	if (path->pieces_cut)
+		data_add_omission(
+			data,
+			"The critical path has millions of pieces, and not all of it is drawn.");
+}
+
+void lanes_finish(struct lanes *lanes, const struct analysis *analysis, struct catalog *catalog,
+		  json_t *data)
+{
+	add_cores(lanes, analysis->summary, data);
+	if (analysis->critical_path)
+		add_path(lanes, analysis->critical_path, data);
+	tracks_finish(lanes->tracks, catalog, data);
+	g_hash_table_unref(lanes->open_tasks);
+	g_free(lanes);
+}

@@ -1,0 +1,74 @@
+// Quantities over time: parallelism, counters and the program's own values.
+
+import { element } from "./dom.js";
+import { compact, count, duration, marked, threeDigits } from "./format.js";
+import { swatch } from "./palette.js";
+
+const RUNNING = 0;
+const PREEMPTED = 2;
+
+/**
+ * Over the bins that touch this time: the greatest and least of a value, or else the means.
+ * Null where nothing is known.
+ * @param {Run} run @param {Series} series @param {number} from @param {number} to
+ */
+function summarize(run, { kind, bins, binNs }, from, to) {
+  const first = Math.max(Math.floor((from - run.from) / binNs), 0);
+  const end = Math.min(Math.max(Math.ceil((to - run.from) / binNs), first + 1), bins.rows);
+  let [value, extra] = kind === "value" ? [-Infinity, Infinity] : [0, 0];
+  let known = 0;
+  for (let bin = first; bin < end; bin++) {
+    if (!bins.known[bin]) continue;
+    known++;
+    value = kind === "value" ? Math.max(value, bins.value[bin]) : value + bins.value[bin];
+    extra = kind === "value" ? Math.min(extra, bins.extra[bin]) : extra + bins.extra[bin];
+  }
+  const divisor = kind === "value" ? 1 : 1000 * (end - first);
+  return known ? { value: value / divisor, extra: extra / divisor, ns: (end - first) * binNs } : null;
+}
+
+/**
+ * Draws it to the scale of what is in view, and returns that scale in words.
+ * @param {import("./bitmap.js").Bitmap} bitmap @param {Run} run @param {Series} series
+ * @param {import("./bitmap.js").Stretch} stretch @param {number} top @param {number} height
+ * @param {import("./palette.js").Palette} palette
+ */
+export function drawSeries(bitmap, run, series, { from, span }, top, height, palette) {
+  const step = span / bitmap.width;
+  const columns = Array.from({ length: bitmap.width }, (_, x) => summarize(run, series, from + x * step, from + (x + 1) * step));
+  const threads = series.kind === "parallelism";
+  const floor = Math.min(0, ...columns.map((column) => column?.value ?? 0));
+  let peak = Math.max(floor, ...columns.map((column) => (column ? column.value + (threads ? column.extra : 0) : floor)));
+  if (threads) peak = Math.max(Math.ceil(peak - 0.001), 1);
+  bitmap.clearColumns();
+  columns.forEach((column, x) => {
+    if (!column) return;
+    // A value at the floor still gets a line, unlike one that is not known.
+    bitmap.layers[RUNNING][x] = column.value - floor || (series.kind === "value" ? 1e-9 : 0);
+    if (threads) bitmap.layers[PREEMPTED][x] = column.extra;
+  });
+  bitmap.stack(top, height, threads ? palette.states : [palette.muted], peak - floor || 1, false);
+  return `≤ ${marked(compact(peak), series.estimated)}${series.kind === "counter" ? "/s" : ""}`;
+}
+
+/** @param {Run} run @param {Series} series @param {number} from @param {number} to @returns {Content[]} */
+export function describeSeries(run, series, from, to) {
+  const heading = element("h3", "", series.name);
+  const summary = summarize(run, series, from, to);
+  if (!summary) return [heading, element("p", "note", "Not measured here")];
+  const { value, extra, ns } = summary;
+  /** @param {string} text @param {Content} [mark] */
+  const line = (text, mark) => element("p", "", mark, marked(text, series.estimated));
+  if (series.kind === "value") {
+    return [heading, line(value === extra ? count(value) : `${count(extra)} to ${count(value)}`), element("p", "note", `Within ${duration(ns)}`)];
+  }
+  if (series.kind === "counter") {
+    return [heading, line(`${compact(value)} a second`), element("p", "note", "All threads, each spread evenly between its readings")];
+  }
+  return [
+    heading,
+    line(`${threeDigits(value)} threads running`, swatch(RUNNING)),
+    line(`${threeDigits(extra)} waiting for a core`, swatch(PREEMPTED)),
+    element("p", "note", `The mean over ${duration(ns)}`),
+  ];
+}
