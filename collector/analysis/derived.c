@@ -21,8 +21,7 @@ const struct derivation derivations[] = {
 static int index_of(const struct run *run, const char *const *names)
 {
 	for (guint i = 0; i < run->counters->len; i++) {
-		g_autofree char *name = g_ascii_strdown(
-			g_array_index(run->counters, struct run_counter, i).name, -1);
+		g_autofree char *name = g_ascii_strdown(run_counter(run, i)->name, -1);
 		name[strcspn(name, ":")] = '\0';
 		/* On a hybrid CPU: "cpu_core/cycles/". */
 		g_auto(GStrv) parts = g_strsplit(name, "/", 3);

@@ -5,6 +5,7 @@
  * lines.
  */
 #include "analysis/diff.h"
+#include "timeline/numbers.h"
 
 enum {
 	MOST_PASSES = 6
@@ -36,7 +37,7 @@ static void diff_row_free(void *pointer)
 static int by_line(const void *left, const void *right)
 {
 	const struct candidate *a = *(void *const *)left, *b = *(void *const *)right;
-	return (a->line > b->line) - (a->line < b->line);
+	return compare_numbers(a->line, b->line);
 }
 
 static GHashTable *unmatched_by_key(const GPtrArray *candidates, int pass)

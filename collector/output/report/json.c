@@ -103,7 +103,7 @@ static json_t *hosts_of(const struct run *run)
 	json_t *array = json_array();
 
 	for (guint i = 0; i < run->hosts->len; i++) {
-		const struct run_host *host = &g_array_index(run->hosts, struct run_host, i);
+		const struct run_host *host = run_host(run, i);
 		json_t *json = json_pack("{so}", "host", json_text(host->name));
 		json_put_count(json, "cpus", host->cpu_count);
 		json_put_count(json, "usable_cpus", host->usable_cpus);

@@ -39,11 +39,6 @@ json_t *json_activity(const struct summary *summary, const struct activity *acti
 	return json;
 }
 
-static json_t *text_or_null(const char *text)
-{
-	return json_text(*text ? text : NULL);
-}
-
 json_t *json_thread_row(const struct summary *summary, const void *row, unsigned top G_GNUC_UNUSED)
 {
 	const struct thread_row *thread = row;
@@ -53,7 +48,7 @@ json_t *json_thread_row(const struct summary *summary, const void *row, unsigned
 	json_put_count(json, "tid", thread->tid);
 	json_put(json, "name", json_text(thread->name));
 	json_put(json, "pool", json_text(thread->pool->label));
-	json_put(json, "entry", text_or_null(thread->pool->entry));
+	json_put(json, "entry", json_text_if_any(thread->pool->entry));
 	json_put_count(json, "start_ns", thread->start);
 	json_put_count(json, "end_ns", thread->end);
 	json_put(json, "exited", json_boolean(thread->exited));
@@ -65,7 +60,7 @@ json_t *json_pool_row(const struct summary *summary, const void *row, unsigned t
 {
 	const struct pool_row *pool = row;
 	json_t *json = json_pack("{ss ss so}", "label", pool->label, "name", pool->name, "entry",
-				 text_or_null(pool->entry));
+				 json_text_if_any(pool->entry));
 
 	json_put_count(json, "threads", pool->thread_count);
 	put_activity(json, summary, &pool->activity);
@@ -193,17 +188,12 @@ json_t *json_lock_row(const struct summary *summary, const void *row, unsigned t
 	return json;
 }
 
-static json_t *object_name(const struct summary *summary, uint32_t object)
-{
-	return text_or_null(definitions_object(trace_definitions(summary->trace), object)->name);
-}
-
 json_t *json_wait_row(const struct summary *summary, const void *row, unsigned top)
 {
 	const struct wait_row *wait = row;
 	json_t *json = json_pack("{ss ss so}", "call", call_info(wait->call)->name, "class",
 				 wait_class_name(wait->class), "object",
-				 object_name(summary, wait->many_objects ? 0 : wait->object));
+				 json_object_name(summary, wait->many_objects ? 0 : wait->object));
 
 	json_put_count(json, "timeouts", wait->timeouts);
 	json_put_count(json, "unfinished", wait->unfinished);
@@ -218,7 +208,7 @@ json_t *json_single_wait(const struct summary *summary, const void *row, unsigne
 	const struct single_wait *wait = row;
 	json_t *json = json_pack("{ss ss so}", "call", call_info(wait->call)->name, "class",
 				 wait_class_name(wait->class), "object",
-				 object_name(summary, wait->object));
+				 json_object_name(summary, wait->object));
 	json_t *cause = json_null();
 
 	json_put_count(json, "time_ns", wait->begin);

@@ -18,6 +18,17 @@ json_t *json_text(const char *text)
 	return json_string(valid);
 }
 
+json_t *json_text_if_any(const char *text)
+{
+	return json_text(text && *text ? text : NULL);
+}
+
+json_t *json_object_name(const struct summary *summary, uint32_t object)
+{
+	return json_text_if_any(
+		definitions_object(trace_definitions(summary->trace), object)->name);
+}
+
 json_t *json_figure(double value)
 {
 	return isfinite(value) ? json_real(value) : json_null();
@@ -100,9 +111,7 @@ void json_put_stack(json_t *object, const struct summary *summary, uint32_t stac
 
 json_t *json_host(const struct summary *summary, uint32_t host)
 {
-	const GArray *hosts = trace_run(summary->trace)->hosts;
-	return json_text(host < hosts->len ? g_array_index(hosts, struct run_host, host).name
-					   : NULL);
+	return json_text(run_host(trace_run(summary->trace), host)->name);
 }
 
 void json_put_process(json_t *object, const struct summary *summary, uint32_t process)
@@ -127,7 +136,7 @@ void json_put_counters(json_t *object, const struct summary *summary,
 	json_t *values = json_object(), *derived = json_object();
 
 	for (guint i = 0; i < run->counters->len; i++) {
-		const char *name = g_array_index(run->counters, struct run_counter, i).name;
+		const char *name = run_counter(run, i)->name;
 		json_put_count(values, name, counters[i].value);
 		if (counters[i].estimated && counters[i].value != UNMEASURED)
 			list_estimate(object, name);

@@ -9,6 +9,9 @@
 json_t *json_measured(uint64_t value);
 /* null for NULL. */
 json_t *json_text(const char *text);
+/* Both give null for what is empty. */
+json_t *json_text_if_any(const char *text);
+json_t *json_object_name(const struct summary *summary, uint32_t object);
 /* null unless it is finite. */
 json_t *json_figure(double value);
 json_t *json_ratio(uint64_t part, uint64_t whole);

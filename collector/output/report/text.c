@@ -8,14 +8,21 @@ enum {
 };
 
 static void (*const sections[])(const struct text_report *report) = {
-	text_heading,       text_findings, text_threads, text_locks,     text_waits,
-	text_slowest_waits, text_regions,  text_series,  text_functions, text_allocator,
-	text_cores,         text_counters, text_missing,
+	text_heading,       text_findings,    text_deadlocks,     text_inversions, text_threads,
+	text_locks,         text_waits,       text_slowest_waits, text_regions,    text_series,
+	text_critical_path, text_parallelism, text_functions,     text_allocator,  text_cores,
+	text_counters,      text_missing,
 };
 
 unsigned text_minor_rows(const struct text_report *report)
 {
 	return report->options->top ?: (report->rows + 1) / 2;
+}
+
+const char *text_lead(const struct text_report *report, const char *title)
+{
+	return sheet_styled(report->sheet, STYLE_BOLD,
+			    sheet_format(report->sheet, "%-*s", TEXT_LEAD_WIDTH, title));
 }
 
 static struct sheet *compose(const struct analysis *analysis, const struct report_options *options,

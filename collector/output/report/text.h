@@ -2,6 +2,7 @@
 #pragma once
 
 #include "output/report/report.h"
+#include "timeline/numbers.h"
 
 struct text_report {
 	struct sheet *sheet;
@@ -14,6 +15,13 @@ struct text_report {
 
 /* For a table of less importance: half the rows, unless the user asked for a number. */
 unsigned text_minor_rows(const struct text_report *report);
+
+enum {
+	TEXT_LEAD_WIDTH = 15
+};
+
+/* The title of a section that is a paragraph, padded to that width. */
+const char *text_lead(const struct text_report *report, const char *title);
 
 /* text_names.c. The strings live as long as the sheet. */
 
@@ -42,6 +50,10 @@ const char *text_allocator_use(const struct text_report *report, const struct al
 /* The sections. Each prints nothing if it has nothing to say. */
 void text_heading(const struct text_report *report);
 void text_findings(const struct text_report *report);
+void text_deadlocks(const struct text_report *report);
+void text_inversions(const struct text_report *report);
+void text_critical_path(const struct text_report *report);
+void text_parallelism(const struct text_report *report);
 void text_threads(const struct text_report *report);
 void text_locks(const struct text_report *report);
 void text_waits(const struct text_report *report);

@@ -1,4 +1,4 @@
-/* What the time running went into: functions, the allocator, cores and counters. */
+/* What the time running went into: functions, the allocator and counters. */
 #include "analysis/derived.h"
 #include "output/report/text.h"
 
@@ -79,37 +79,6 @@ void text_allocator(const struct text_report *report)
 	sheet_table_end(sheet);
 }
 
-void text_cores(const struct text_report *report)
-{
-	struct sheet *sheet = report->sheet;
-	const GPtrArray *cpus = report->summary->cpus;
-	const GArray *hosts = trace_run(report->analysis->trace)->hosts;
-	uint64_t wall_ns = report->summary->totals.recorded_ns;
-	if (!cpus || cpus->len == 0)
-		return;
-	guint shown = MIN(cpus->len, report->rows);
-
-	sheet_table(sheet, "Lrlr");
-	sheet_row(sheet, "Cores", "busy", "", "");
-	for (guint i = 0; i < shown; i++) {
-		const struct cpu_row *cpu = cpus->pdata[i];
-		const char *host =
-			hosts->len > 1 && cpu->host < hosts->len
-				? sheet_name(sheet,
-					     g_array_index(hosts, struct run_host, cpu->host).name)
-				: "";
-		sheet_row(sheet,
-			  sheet_format(sheet, "  %s",
-				       sheet_join(sheet, host, " ",
-						  sheet_format(sheet, "cpu %u", cpu->cpu))),
-			  sheet_share(sheet, cpu->busy_ns, wall_ns),
-			  sheet_bar(sheet, 20, &cpu->busy_ns, 1, wall_ns),
-			  sheet_duration(sheet, cpu->busy_ns));
-	}
-	sheet_more(sheet, cpus->len - shown, "core", "");
-	sheet_table_end(sheet);
-}
-
 const char *text_counter_list(const struct text_report *report,
 			      const struct counter_delta *counters, bool with_zeros)
 {
@@ -129,7 +98,7 @@ const char *text_counter_list(const struct text_report *report,
 					   sheet_estimate(sheet, derived.estimated, figure)));
 	}
 	for (guint i = 0; i < run->counters->len; i++) {
-		const char *name = g_array_index(run->counters, struct run_counter, i).name;
+		const char *name = run_counter(run, i)->name;
 		uint64_t value = counters[i].value;
 		if (value == UNMEASURED || (value == 0 && !with_zeros))
 			continue;
@@ -166,14 +135,14 @@ static void put_unavailable(const struct text_report *report, const char *lead)
 		sheet_paragraph(sheet, lead,
 				sheet_format(sheet, "%s unavailable: %s", names,
 					     sheet_name(sheet, counter->reason)));
-		lead = "          ";
+		lead = text_lead(report, "");
 	}
 }
 
 void text_counters(const struct text_report *report)
 {
 	struct sheet *sheet = report->sheet;
-	const char *lead = sheet_styled(sheet, STYLE_BOLD, "Counters  ");
+	const char *lead = text_lead(report, "Counters");
 	const char *totals = text_counter_list(report, report->summary->activity.counters, true);
 	g_autoptr(GPtrArray) threads = summary_busiest_threads(report->summary, report->rows);
 
@@ -184,9 +153,9 @@ void text_counters(const struct text_report *report)
 	     *totals && report->options->per_thread && threads->len > 1 && i < threads->len; i++) {
 		const struct thread_row *thread = threads->pdata[i];
 		sheet_paragraph(
-			sheet, "          ",
+			sheet, text_lead(report, ""),
 			sheet_join(sheet, text_thread(report, thread->index), ": ",
 				   text_counter_list(report, thread->activity.counters, true)));
 	}
-	put_unavailable(report, *totals ? "          " : lead);
+	put_unavailable(report, *totals ? text_lead(report, "") : lead);
 }

@@ -153,8 +153,7 @@ void text_locks(const struct text_report *report)
 		put_locks(report, locks);
 	} else if (locks) {
 		sheet_gap(report->sheet);
-		sheet_line(report->sheet, "%s     none was taken",
-			   sheet_styled(report->sheet, STYLE_BOLD, "Locks"));
+		sheet_line(report->sheet, "%snone was taken", text_lead(report, "Locks"));
 		put_throttling(report);
 	}
 }

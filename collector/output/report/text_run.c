@@ -110,7 +110,7 @@ static void missing(const struct text_report *report, const char *what, enum eve
 		remedy = "record with --sample-hz above 0, where `weft doctor` allows it";
 	else if (group == GROUP_LOCK)
 		remedy = "libweft was not loaded into the program";
-	sheet_paragraph(sheet, "Missing   ",
+	sheet_paragraph(sheet, text_lead(report, "Missing"),
 			sheet_format(sheet, "%s unavailable: %s.", what, remedy));
 }
 

@@ -2,7 +2,7 @@
 #include "output/report/text.h"
 
 enum {
-	BAR_WIDTH = 20,
+	BAR_WIDTH = 16,
 	NARROW_BAR_WIDTH = 10,
 	REASONS_SHOWN = 2
 };
@@ -22,6 +22,9 @@ static const char *reasons_of(struct sheet *sheet, const struct activity *activi
 				largest = class;
 		if (left[largest] <= activity->lifetime_ns / 200)
 			break;
+		if (shown == 0 && activity->state_ns[STATE_BLOCKED] - left[largest] <=
+					  activity->lifetime_ns / 200)
+			return wait_class_name(largest);
 		text = sheet_join(
 			sheet, text, ", ",
 			sheet_format(sheet, "%s %s", wait_class_name(largest),
@@ -44,8 +47,8 @@ static void put_activity(struct sheet *sheet, const char *label, const struct ac
 		sheet, sheet_format(sheet, "  %s", label),
 		sheet_duration(sheet, activity->lifetime_ns),
 		sheet_bar(sheet, bar_width, activity->state_ns, STATE_COUNT, activity->lifetime_ns),
-		shares[STATE_RUNNING], shares[STATE_PREEMPTED], shares[STATE_BLOCKED],
-		reasons_of(sheet, activity));
+		shares[STATE_RUNNING], shares[STATE_PREEMPTED],
+		sheet_format(sheet, "%5s  %s", shares[STATE_BLOCKED], reasons_of(sheet, activity)));
 	if (activity->spinning_ns > activity->lifetime_ns / 20)
 		sheet_line(sheet,
 			   "      %s of its time running was spent spinning on locks or yielding",
@@ -100,10 +103,10 @@ void text_threads(const struct text_report *report)
 	if (report->summary->threads->len == 0)
 		return;
 
-	sheet_table(sheet, "LrlrrrL");
+	sheet_table(sheet, "LrlrrL");
 	sheet_row(sheet, "Threads", "time", "", heading_of(sheet, STATE_RUNNING, "running"),
 		  heading_of(sheet, STATE_PREEMPTED, "preempted"),
-		  heading_of(sheet, STATE_BLOCKED, "blocked"), "on");
+		  heading_of(sheet, STATE_BLOCKED, "blocked, and on what"));
 	if (report->options->per_thread)
 		put_threads(report);
 	else

@@ -18,8 +18,7 @@ static bool never_ended(const struct wait_row *row)
 static int by_interest(const void *left, const void *right)
 {
 	const struct wait_row *a = *(void *const *)left, *b = *(void *const *)right;
-	return never_ended(a) - never_ended(b)
-		       ?: (a->site.ns < b->site.ns) - (a->site.ns > b->site.ns);
+	return never_ended(a) - never_ended(b) ?: compare_numbers(b->site.ns, a->site.ns);
 }
 
 /* Stacks that differ only further out than the text shows become one row. */
