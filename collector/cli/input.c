@@ -114,6 +114,43 @@ static bool check_window(const struct input *input, GError **error)
 			  input->path, first, last);
 }
 
+/* Stops at the first thread that matches. Until then, adds each name that it meets to `names`. */
+static bool find_thread(const struct input *input, uint64_t from, uint64_t to, GHashTable *names)
+{
+	const struct definitions *definitions = trace_definitions(input->trace);
+	struct trace_cursor *cursor = trace_cursor_new(input->trace, from, to);
+	bool found = false;
+
+	for (const struct event *event; !found && (event = trace_cursor_next(cursor));) {
+		bool starts = event->kind == EVENT_THREAD_START;
+		if (!starts && event->kind != EVENT_THREAD_NAME)
+			continue;
+		const char *name = starts ? definitions_process(definitions, event->object)->name
+					  : definitions_string(definitions, event->object);
+		found = timeline_thread_matches(input->thread, name,
+						starts ? (uint32_t)event->value : UINT32_MAX);
+		g_hash_table_add(names, (void *)name);
+	}
+	trace_cursor_free(cursor);
+	return found;
+}
+
+/* A thread that lived only outside the window is no mistake: its result is empty. */
+static bool check_thread(const struct input *input, GError **error)
+{
+	g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+	if (!input->thread || find_thread(input, input->filter.from, input->filter.to, names) ||
+	    ((input->from || input->to) && find_thread(input, 0, UINT64_MAX, names)))
+		return true;
+	g_autofree void **choices = g_hash_table_get_keys_as_array(names, NULL);
+	const char *nearest = text_nearest(input->thread, (const char *const *)choices);
+	if (!nearest)
+		return fail_usage(error, "%s has no threads for --thread to choose from",
+				  input->path);
+	return fail_usage(error, "no thread in %s matches '%s'; the nearest is '%s'", input->path,
+			  input->thread, nearest);
+}
+
 static void clear_progress(struct input *input)
 {
 	if (input->shows_progress)
@@ -145,7 +182,7 @@ bool input_open(struct input *input, int argc, char **argv, GError **error)
 		input->next_progress_us = g_get_monotonic_time() + FIRST_PROGRESS_US;
 		trace_set_progress(input->trace, show_progress, input);
 	}
-	return check_window(input, error);
+	return check_window(input, error) && check_thread(input, error);
 }
 
 void input_close(struct input *input)
