@@ -1,0 +1,69 @@
+#include "output/top/interval.h"
+
+#include "analysis/deadlocks.h"
+#include "output/report/json_analyses.h"
+#include "output/report/json_rows.h"
+
+#include <string.h>
+
+uint64_t activity_use_ns(const struct activity *activity, enum use use)
+{
+	uint64_t lock = activity->blocked_ns[WAIT_LOCK], io = activity->blocked_ns[WAIT_IO];
+	const uint64_t uses[USE_COUNT] = {
+		[USE_RUNNING] = activity->state_ns[STATE_RUNNING],
+		[USE_PREEMPTED] = activity->state_ns[STATE_PREEMPTED],
+		[USE_LOCK] = lock,
+		[USE_IO] = io,
+		[USE_IDLE] = activity->state_ns[STATE_BLOCKED] - lock - io,
+	};
+	return uses[use];
+}
+
+struct analysis *interval_new(struct trace *trace, uint64_t from)
+{
+	struct analysis *interval = g_new0(struct analysis, 1);
+	struct deadlock_finder *finder = deadlock_finder_new(trace);
+	struct timeline_observer observer = deadlock_finder_observer(finder);
+
+	interval->trace = trace;
+	interval->filter = (struct timeline_filter){.from = from, .to = UINT64_MAX};
+	interval->summary = summary_with(trace, &interval->filter, &observer, 1);
+	interval->deadlocks = deadlock_finder_finish(finder);
+	return interval;
+}
+
+void interval_free(struct analysis *interval)
+{
+	if (!interval)
+		return;
+	deadlocks_free(interval->deadlocks);
+	summary_free(interval->summary);
+	trace_close(interval->trace);
+	g_free(interval);
+}
+
+static json_t *table(const struct summary *summary, const GPtrArray *rows, json_row_maker make)
+{
+	return rows ? json_rows(summary, rows, 0, make) : json_null();
+}
+
+json_t *interval_json(const struct analysis *interval)
+{
+	const struct summary *summary = interval->summary;
+	const struct timeline_totals *totals = &summary->totals;
+	json_t *line = json_object();
+
+	json_put_count(line, "time_ns", totals->to);
+	json_put_count(line, "interval_ns", totals->to - totals->from);
+	json_put_count(line, "recorded_ns", totals->recorded_ns);
+	json_put_count(line, "lost_events", totals->lost_events);
+	json_put_count(line, "lost_kernel_events", totals->lost_kernel_events);
+	json_put(line, "total", json_activity(summary, &summary->activity));
+	json_put(line, "threads", table(summary, summary->threads, json_thread_row));
+	json_put(line, "cpus", table(summary, summary->cpus, json_cpu_row));
+	json_put(line, "locks", table(summary, summary->locks, json_lock_row));
+	for (const struct json_member *member = json_analyses; member->key; member++)
+		if (strcmp(member->key, "deadlocks") == 0)
+			json_put(line, member->key, member->make(interval, 0));
+	return line;
+}

@@ -1,0 +1,25 @@
+/* One interval of a live recording: the report's own tables, over a snapshot of just that time. */
+#pragma once
+
+#include "analysis/analysis.h"
+
+#include <jansson.h>
+
+/* The columns of `weft top`. Blocked time that is neither of the two kinds named is idle. */
+enum use {
+	USE_RUNNING,
+	USE_PREEMPTED,
+	USE_LOCK,
+	USE_IO,
+	USE_IDLE,
+	USE_COUNT
+};
+
+uint64_t activity_use_ns(const struct activity *activity, enum use use);
+
+/* Takes over the trace, and reads it from `from` on. Only the summary and deadlocks are made. */
+struct analysis *interval_new(struct trace *trace, uint64_t from);
+void interval_free(struct analysis *interval);
+
+/* A line of `top --json`. */
+json_t *interval_json(const struct analysis *interval);
