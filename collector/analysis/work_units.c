@@ -182,6 +182,8 @@ static void tell_unit(struct unit_cutter *cutter, const struct worker *worker, s
 			unit->told.cpu = unit->cores[i].cpu;
 		}
 	}
+	/* An I/O call counts as work until it turns out to be a wait, which ends the unit. */
+	unit->told.running_ns = MIN(unit->told.running_ns, unit->told.end - unit->told.begin);
 	if (unit->dependencies) {
 		unit->told.dependencies = (const void *)unit->dependencies->data;
 		unit->told.dependency_count = unit->dependencies->len;

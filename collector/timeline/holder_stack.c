@@ -62,7 +62,7 @@ static uint32_t splice(struct replay *replay, const struct stack *site, const st
 	for (uint32_t i = 0; i < depth; i++)
 		frames[i] = i < site->depth ? site->frames[i]
 					    : release->frames[first + i - site->depth];
-	return 0;
+	return trace_intern_stack(replay->trace, &(struct stack){release->extent, depth, frames});
 }
 
 static uint32_t merge(struct replay *replay, uint32_t acquire, uint32_t release)

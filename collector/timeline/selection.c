@@ -54,7 +54,7 @@ static void take_event(GHashTable *candidates, const struct definitions *definit
 
 GHashTable *selection_new(struct trace *trace, const struct timeline_filter *filter)
 {
-	if (!filter->thread)
+	if (!filter->thread && !trace_ignores_threads(trace))
 		return NULL;
 
 	GHashTable *candidates = g_hash_table_new_full(NULL, NULL, NULL, g_free);
