@@ -3,53 +3,6 @@
 #include "output/report/json_rows.h"
 #include "output/report/report.h"
 
-/* Members go either into an object or straight out. */
-struct sink {
-	const struct summary *summary;
-	unsigned top;
-	json_t *object;
-	FILE *out;
-	bool started;
-};
-
-static void write_value(json_t *value, FILE *out)
-{
-	g_autofree char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(12));
-	fputs(text, out);
-	json_decref(value);
-}
-
-static void write_key(struct sink *sink, const char *key)
-{
-	fprintf(sink->out, "%s\n  \"%s\": ", sink->started ? "," : "{", key);
-	sink->started = true;
-}
-
-static void add(struct sink *sink, const char *key, json_t *value)
-{
-	if (sink->object) {
-		json_put(sink->object, key, value);
-	} else {
-		write_key(sink, key);
-		write_value(value, sink->out);
-	}
-}
-
-static void add_rows(struct sink *sink, const char *key, const GPtrArray *rows, unsigned top,
-		     json_row_maker make)
-{
-	if (!rows || !rows->len || sink->object) {
-		add(sink, key, rows ? json_rows(sink->summary, rows, top, make) : json_null());
-		return;
-	}
-	write_key(sink, key);
-	for (guint i = 0; i < json_row_count(rows->len, top) && !ferror(sink->out); i++) {
-		fputs(i ? ",\n    " : "[\n    ", sink->out);
-		write_value(make(sink->summary, rows->pdata[i], top), sink->out);
-	}
-	fputs("\n  ]", sink->out);
-}
-
 static json_t *groups_of(const struct run *run)
 {
 	static const char *const names[] = {
@@ -181,55 +134,55 @@ static GPtrArray *shared_groups_of(const struct summary *summary)
 	return groups;
 }
 
-static void add_tables(struct sink *sink)
+static void add_tables(struct sink *sink, unsigned top)
 {
 	const struct summary *summary = sink->summary;
-	unsigned top = sink->top;
 	g_autoptr(GPtrArray) threads = summary_busiest_threads(summary, top);
 	g_autoptr(GPtrArray) groups = shared_groups_of(summary);
 	g_autoptr(GPtrArray) slowest = summary_slowest_waits(summary);
 	g_autoptr(GPtrArray) regions = summary_largest_regions(summary->regions, top);
 	g_autoptr(GPtrArray) thread_regions = summary_largest_regions(summary->thread_regions, top);
 
-	add(sink, "counters", counters_of(summary));
-	add(sink, "processes", processes_of(summary, top));
-	add(sink, "totals", json_activity(summary, &summary->activity));
-	add_rows(sink, "pools", summary->pools, top, json_pool_row);
-	add_rows(sink, "threads", threads, top, json_thread_row);
-	add_rows(sink, "cpus", summary->cpus, 0, json_cpu_row);
-	add_rows(sink, "locks", summary->locks, top, json_lock_row);
-	add_rows(sink, "lock_groups", groups, top, json_lock_row);
-	add_rows(sink, "waits", summary->waits, top, json_wait_row);
-	add_rows(sink, "slowest_waits", slowest, top, json_single_wait);
-	add_rows(sink, "unfinished_waits", summary->unfinished_waits, top, json_single_wait);
-	add_rows(sink, "regions", regions, top, json_region_row);
-	add_rows(sink, "thread_regions", thread_regions, top, json_region_row);
-	add_rows(sink, "values", summary->values, top, json_value_row);
-	add_rows(sink, "marks", summary->marks, top, json_mark_row);
-	add_rows(sink, "functions", summary->functions, top, json_function_row);
-	add_rows(sink, "slow_allocations", summary->allocations, top, json_allocation_row);
-	add(sink, "calls", calls_of(summary));
+	sink_add(sink, "counters", counters_of(summary));
+	sink_add(sink, "processes", processes_of(summary, top));
+	sink_add(sink, "totals", json_activity(summary, &summary->activity));
+	sink_rows(sink, "pools", summary->pools, top, json_pool_row);
+	sink_rows(sink, "threads", threads, top, json_thread_row);
+	sink_rows(sink, "cpus", summary->cpus, 0, json_cpu_row);
+	sink_rows(sink, "locks", summary->locks, top, json_lock_row);
+	sink_rows(sink, "lock_groups", groups, top, json_lock_row);
+	sink_rows(sink, "waits", summary->waits, top, json_wait_row);
+	sink_rows(sink, "slowest_waits", slowest, top, json_single_wait);
+	sink_rows(sink, "unfinished_waits", summary->unfinished_waits, top, json_single_wait);
+	sink_rows(sink, "regions", regions, top, json_region_row);
+	sink_rows(sink, "thread_regions", thread_regions, top, json_region_row);
+	sink_rows(sink, "values", summary->values, top, json_value_row);
+	sink_rows(sink, "marks", summary->marks, top, json_mark_row);
+	sink_rows(sink, "functions", summary->functions, top, json_function_row);
+	sink_rows(sink, "slow_allocations", summary->allocations, top, json_allocation_row);
+	sink_add(sink, "calls", calls_of(summary));
 }
 
-static void add_all(struct sink *sink, const struct analysis *analysis)
+static void add_all(struct sink *sink, const struct analysis *analysis, unsigned top)
 {
-	add(sink, "schema", json_integer(1));
-	add(sink, "run", run_of(analysis));
-	add(sink, "hosts", hosts_of(trace_run(analysis->trace)));
-	add_tables(sink);
-	for (const struct json_member *member = json_analyses; member->key; member++)
-		add(sink, member->key, member->make(analysis, sink->top));
+	sink_add(sink, "schema", json_integer(1));
+	sink_add(sink, "run", run_of(analysis));
+	sink_add(sink, "hosts", hosts_of(trace_run(analysis->trace)));
+	add_tables(sink, top);
+	json_add_path(sink, analysis, top);
+	json_add_findings(sink, analysis, top);
+	sink_close(sink);
 }
 
 void report_write_json(const struct analysis *analysis, unsigned top, FILE *out)
 {
-	add_all(&(struct sink){.summary = analysis->summary, .top = top, .out = out}, analysis);
-	fputs("\n}\n", out);
+	add_all(&(struct sink){.summary = analysis->summary, .out = out}, analysis, top);
+	fputc('\n', out);
 }
 
 json_t *report_json(const struct analysis *analysis, unsigned top)
 {
-	struct sink sink = {.summary = analysis->summary, .top = top, .object = json_object()};
-	add_all(&sink, analysis);
+	struct sink sink = {.summary = analysis->summary, .object = json_object()};
+	add_all(&sink, analysis, top);
 	return sink.object;
 }

@@ -2,13 +2,10 @@
 #pragma once
 
 #include "analysis/analysis.h"
+#include "output/report/json_sink.h"
 
-#include <jansson.h>
-
-struct json_member {
-	const char *key;
-	json_t *(*make)(const struct analysis *analysis, unsigned top);
-};
-
-/* It ends with one that has no key. */
-extern const struct json_member json_analyses[];
+/* The critical path, parallelism and work units. */
+void json_add_path(struct sink *sink, const struct analysis *analysis, unsigned top);
+/* Findings, deadlocks and lock-order inversions. */
+void json_add_findings(struct sink *sink, const struct analysis *analysis, unsigned top);
+json_t *json_deadlocks(const struct analysis *analysis, unsigned top);

@@ -167,3 +167,19 @@ json_t *json_rows(const struct summary *summary, const GPtrArray *rows, unsigned
 		json_array_append_new(array, make(summary, rows->pdata[i], top));
 	return array;
 }
+
+GPtrArray *json_pointers_to(GArray *rows)
+{
+	GPtrArray *pointers = rows ? g_ptr_array_sized_new(rows->len) : NULL;
+
+	for (guint i = 0; rows && i < rows->len; i++)
+		g_ptr_array_add(pointers, rows->data + (size_t)i * g_array_get_element_size(rows));
+	return pointers;
+}
+
+json_t *json_elements(const struct summary *summary, GArray *rows, unsigned top,
+		      json_row_maker make)
+{
+	g_autoptr(GPtrArray) pointers = json_pointers_to(rows);
+	return json_rows(summary, pointers, top, make);
+}

@@ -42,4 +42,10 @@ typedef json_t *(*json_row_maker)(const struct summary *summary, const void *row
 /* The first `top` rows, or all for 0. Empty for NULL. */
 json_t *json_rows(const struct summary *summary, const GPtrArray *rows, unsigned top,
 		  json_row_maker make);
+
+/* The same for an array that holds the rows themselves. */
+json_t *json_elements(const struct summary *summary, GArray *rows, unsigned top,
+		      json_row_maker make);
+/* NULL for NULL. */
+GPtrArray *json_pointers_to(GArray *rows);
 guint json_row_count(guint count, unsigned top);

@@ -17,7 +17,7 @@ static const struct core_work *work_of(const struct text_report *report, const s
 						 .ipc = NAN};
 	const struct work_summary *work = report->analysis->work;
 
-	for (guint i = 0; work && i < work->cores->len; i++) {
+	for (guint i = 0; i < work->cores->len; i++) {
 		const struct core_work *core = &g_array_index(work->cores, struct core_work, i);
 		if (core->host == cpu->host && core->cpu == (int)cpu->cpu)
 			return core;

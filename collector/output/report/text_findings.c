@@ -18,8 +18,7 @@ void text_findings(const struct text_report *report)
 {
 	struct sheet *sheet = report->sheet;
 	const struct findings *findings = report->analysis->findings;
-	if (!findings)
-		return;
+
 	guint shown = MIN(findings->items->len, report->rows);
 
 	sheet_gap(sheet);

@@ -3,37 +3,68 @@
 
 #include <math.h>
 
-/* One line that lists parts of the path, largest first. */
-struct share_list {
-	const struct text_report *report;
-	const char *text;
-	unsigned count;
+struct part {
+	const char *name;
+	uint64_t ns;
 };
 
-static void add_share(struct share_list *list, const char *name, uint64_t ns)
+/* Parts of the path, where those of one name add up: a pool's threads, an array's locks. */
+struct parts {
+	GPtrArray *list;
+	GHashTable *by_name;
+};
+
+static struct parts parts_new(void)
 {
-	const struct text_report *report = list->report;
+	return (struct parts){g_ptr_array_new_with_free_func(g_free),
+			      g_hash_table_new(g_str_hash, g_str_equal)};
+}
+
+static void parts_add(struct parts *parts, const char *name, uint64_t ns)
+{
+	struct part *part = g_hash_table_lookup(parts->by_name, name);
+
+	if (!part) {
+		part = g_new0(struct part, 1);
+		part->name = name;
+		g_hash_table_insert(parts->by_name, (void *)name, part);
+		g_ptr_array_add(parts->list, part);
+	}
+	part->ns += ns;
+}
+
+static int by_time(const void *left, const void *right)
+{
+	const struct part *a = *(void *const *)left, *b = *(void *const *)right;
+	return compare_numbers(b->ns, a->ns);
+}
+
+/* The largest that fit on a line, or as many as --top says. Frees the parts. */
+static void put_parts(const struct text_report *report, const char *label, struct parts parts)
+{
 	struct sheet *sheet = report->sheet;
 	uint64_t length_ns = report->analysis->critical_path->length_ns;
 	unsigned top = report->options->top;
+	const char *text = "";
 
-	if (top ? ns == 0 || list->count >= top : ns <= length_ns / 50)
-		return;
-	const char *text = sheet_join(sheet, list->text, ", ",
-				      sheet_join(sheet, sheet_cut(sheet, name, 60), " ",
-						 sheet_share(sheet, ns, length_ns)));
-	if (!top && list->count && sheet_width_of(text) + TEXT_LEAD_WIDTH > sheet->terminal.width)
-		list->count = G_MAXINT;
-	if (list->count++ < G_MAXINT)
-		list->text = text;
-}
-
-static void put_list(const struct share_list *list, const char *label)
-{
-	struct sheet *sheet = list->report->sheet;
-	if (*list->text)
+	g_ptr_array_sort(parts.list, by_time);
+	for (guint i = 0; i < parts.list->len; i++) {
+		const struct part *part = parts.list->pdata[i];
+		const char *item =
+			sheet_join(sheet, sheet_cut(sheet, sheet_name(sheet, part->name), 60), " ",
+				   sheet_share(sheet, MIN(part->ns, length_ns), length_ns));
+		const char *longer = sheet_join(sheet, text, ", ", item);
+		bool fits =
+			i == 0 || TEXT_LEAD_WIDTH + sheet_width_of(longer) <= sheet->terminal.width;
+		if (top ? i == top || part->ns == 0 : !fits || part->ns <= length_ns / 50)
+			break;
+		text = longer;
+	}
+	if (*text)
 		sheet_paragraph(sheet, sheet_format(sheet, "  %-*s", TEXT_LEAD_WIDTH - 2, label),
-				list->text);
+				text);
+	g_hash_table_unref(parts.by_name);
+	g_ptr_array_unref(parts.list);
 }
 
 static void put_activities(const struct text_report *report, const struct critical_path *path)
@@ -59,42 +90,60 @@ static void put_activities(const struct text_report *report, const struct critic
 	sheet_paragraph(sheet, text_lead(report, "Critical path"), text);
 }
 
-static int by_self_time(const void *left, const void *right)
+static struct parts threads_of(const struct text_report *report, const GArray *threads)
 {
-	const struct path_function *a = left, *b = right;
-	return compare_numbers(b->self_ns, a->self_ns);
+	struct parts parts = parts_new();
+
+	for (guint i = 0; report->summary->all_threads->len > 1 && i < threads->len; i++) {
+		const struct path_thread *thread = &g_array_index(threads, struct path_thread, i);
+		const struct thread_row *row =
+			summary_thread(report->summary, thread->thread_index);
+		bool pooled = row && row->pool && threads->len > 4 && !report->options->per_thread;
+		parts_add(&parts,
+			  pooled ? row->pool->label : text_thread(report, thread->thread_index),
+			  thread->ns);
+	}
+	return parts;
+}
+
+static struct parts locks_of(const struct text_report *report, const GArray *locks)
+{
+	struct parts parts = parts_new();
+
+	for (guint i = 0; i < locks->len; i++) {
+		const struct path_lock *lock = &g_array_index(locks, struct path_lock, i);
+		const struct lock_row *row = summary_lock(report->summary, lock->object);
+		parts_add(&parts,
+			  row && !report->options->per_lock
+				  ? row->group->name
+				  : definitions_object(report->definitions, lock->object)->name,
+			  lock->ns);
+	}
+	return parts;
+}
+
+static struct parts functions_of(const struct text_report *report, const GArray *functions)
+{
+	struct parts parts = parts_new();
+
+	for (guint i = 0; functions && i < functions->len; i++) {
+		const struct path_function *function =
+			&g_array_index(functions, struct path_function, i);
+		parts_add(&parts, text_function(report, function->function), function->self_ns);
+	}
+	return parts;
 }
 
 void text_critical_path(const struct text_report *report)
 {
 	const struct critical_path *path = report->analysis->critical_path;
-	struct share_list threads = {report, "", 0}, locks = threads, functions = threads;
-	if (!path || path->length_ns == 0)
+	if (path->length_ns == 0)
 		return;
 
 	put_activities(report, path);
-	for (guint i = 0; path->threads->len > 1 && i < path->threads->len; i++) {
-		const struct path_thread *thread =
-			&g_array_index(path->threads, struct path_thread, i);
-		add_share(&threads, text_thread(report, thread->thread_index), thread->ns);
-	}
-	for (guint i = 0; i < path->locks->len; i++) {
-		const struct path_lock *lock = &g_array_index(path->locks, struct path_lock, i);
-		add_share(&locks, text_object(report, lock->object), lock->ns);
-	}
-	if (path->functions) {
-		g_autoptr(GArray) sorted = g_array_copy(path->functions);
-		g_array_sort(sorted, by_self_time);
-		for (guint i = 0; i < sorted->len; i++) {
-			const struct path_function *function =
-				&g_array_index(sorted, struct path_function, i);
-			add_share(&functions, text_function(report, function->function),
-				  function->self_ns);
-		}
-	}
-	put_list(&threads, "threads");
-	put_list(&locks, "holding");
-	put_list(&functions, "functions");
+	put_parts(report, "threads", threads_of(report, path->threads));
+	put_parts(report, "holding", locks_of(report, path->locks));
+	put_parts(report, "functions", functions_of(report, path->functions));
 }
 
 /* A full block stands for all usable cores. */
@@ -135,7 +184,7 @@ void text_parallelism(const struct text_report *report)
 	struct sheet *sheet = report->sheet;
 	const struct parallelism *parallelism = report->analysis->parallelism;
 	uint64_t running_ns = report->summary->activity.state_ns[STATE_RUNNING];
-	if (!parallelism || report->summary->threads->len < 2)
+	if (report->summary->threads->len < 2)
 		return;
 
 	sheet_paragraph(sheet, text_lead(report, "Parallelism"),

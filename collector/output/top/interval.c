@@ -62,8 +62,6 @@ json_t *interval_json(const struct analysis *interval)
 	json_put(line, "threads", table(summary, summary->threads, json_thread_row));
 	json_put(line, "cpus", table(summary, summary->cpus, json_cpu_row));
 	json_put(line, "locks", table(summary, summary->locks, json_lock_row));
-	for (const struct json_member *member = json_analyses; member->key; member++)
-		if (strcmp(member->key, "deadlocks") == 0)
-			json_put(line, member->key, member->make(interval, 0));
+	json_put(line, "deadlocks", json_deadlocks(interval, 0));
 	return line;
 }
