@@ -90,8 +90,8 @@ static uint64_t late_begin(const struct open_hold *hold)
 }
 
 /* All but a plain acquisition of a free lock that nobody waits for. */
-static void acquire_slowly(struct replay *replay, struct thread *thread, struct object_state *lock,
-			   const struct event *event)
+G_GNUC_NO_INLINE static void acquire_slowly(struct replay *replay, struct thread *thread,
+					    struct object_state *lock, const struct event *event)
 {
 	struct open_hold *hold = hold_of(lock, thread);
 	if (hold) {
@@ -128,8 +128,8 @@ void holds_acquire(struct replay *replay, struct thread *thread, const struct ev
 }
 
 /* A release by a thread that is not known to hold the lock. */
-static void release_unheld(struct replay *replay, struct thread *thread, struct object_state *lock,
-			   const struct event *event)
+G_GNUC_NO_INLINE static void release_unheld(struct replay *replay, struct thread *thread,
+					    struct object_state *lock, const struct event *event)
 {
 	struct open_hold *hold = LIST_FIRST(&lock->holds);
 	if (lock->displaced == thread->told.id) {

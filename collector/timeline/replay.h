@@ -159,7 +159,6 @@ struct replay {
 
 	struct object_state **objects;
 	uint32_t object_limit;
-	GHashTable *undefined_objects;
 	struct hold_list spare_holds;
 	GHashTable *spliced_stacks, *full_stacks;
 	GArray *shares;
@@ -181,15 +180,14 @@ void threads_resume(struct replay *replay, struct thread *thread, uint64_t time)
 void threads_end(struct replay *replay, struct thread *thread, uint64_t time, bool exited);
 void thread_free(struct thread *thread);
 
-/* objects.c */
-struct object_state *object_state_make(struct replay *replay, uint32_t id);
-void object_states_free(struct replay *replay);
+struct object_state *object_state_new(void);
 
+/* A cursor gives no number beyond the definitions' limit. */
 static inline struct object_state *object_state(struct replay *replay, uint32_t id)
 {
-	if (id < replay->object_limit && replay->objects[id])
-		return replay->objects[id];
-	return object_state_make(replay, id);
+	if (G_UNLIKELY(!replay->objects[id]))
+		replay->objects[id] = object_state_new();
+	return replay->objects[id];
 }
 
 /* selection.c: the numbers of the threads that pass the filter, or NULL if all do. */

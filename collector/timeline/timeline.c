@@ -46,6 +46,16 @@ static void seat_audiences(struct replay *replay, const struct timeline_observer
 	}
 }
 
+struct object_state *object_state_new(void)
+{
+	struct object_state *object = g_new0(struct object_state, 1);
+	object->last_wake = NO_WAKE;
+	TAILQ_INIT(&object->queued);
+	TAILQ_INIT(&object->waiting);
+	TAILQ_INIT(&object->woken);
+	return object;
+}
+
 static inline struct thread *thread_of(struct replay *replay, uint32_t id)
 {
 	struct thread **cached = &replay->thread_cache[id % THREAD_CACHE_SIZE];
@@ -152,7 +162,8 @@ static inline void tell_event(struct replay *replay, const struct thread *thread
 	TELL(replay->events[event->kind], &thread->told, event, &thread->told, thread->cpu, event);
 }
 
-static void take_rare_event(struct replay *replay, struct thread *thread, const struct event *event)
+G_GNUC_NO_INLINE static void take_rare_event(struct replay *replay, struct thread *thread,
+					     const struct event *event)
 {
 	if (event->kind == EVENT_KERNEL_LOST) {
 		take_kernel_loss(replay, event);
@@ -227,7 +238,9 @@ static void replay_clear(struct replay *replay)
 		LIST_FIRST(&replay->spare_holds) = LIST_NEXT(hold, of_lock);
 		g_free(hold);
 	}
-	object_states_free(replay);
+	for (uint32_t id = 0; id < replay->object_limit; id++)
+		g_free(replay->objects[id]);
+	g_free(replay->objects);
 	g_clear_pointer(&replay->selection, g_hash_table_unref);
 	g_hash_table_unref(replay->threads);
 	g_hash_table_unref(replay->ended);
@@ -263,7 +276,6 @@ void timeline_replay(struct trace *trace, const struct timeline_filter *filter,
 		.gap_begin = UINT64_MAX,
 		.objects = g_new0(struct object_state *, object_limit),
 		.object_limit = object_limit,
-		.undefined_objects = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 		.spliced_stacks = pair_table_new(g_free),
 		.full_stacks = pair_table_new(g_free),
 		.shares = g_array_new(false, false, sizeof(struct blame_share)),

@@ -230,9 +230,12 @@ static struct wake exit_of(struct replay *replay, struct open_wait *wait, uint32
 {
 	const struct ended_thread *ended =
 		g_hash_table_lookup(replay->ended, GUINT_TO_POINTER(joined));
-	if (ended)
-		wait->told.joined_index = ended->index;
-	if (!ended || (ended->time < wait->told.begin && !wait->blocks))
+	if (!ended)
+		return NO_WAKE;
+	wait->told.joined_index = ended->index;
+	/* A thread is gone a little after its last event, so a join may yet have to wait. */
+	uint64_t head_start = excess(wait->told.begin, ended->time);
+	if (head_start && (!wait->blocks || head_start > wait->told.end - wait->told.begin))
 		return NO_WAKE;
 	return (struct wake){.time = ended->time, .thread_index = ended->index};
 }

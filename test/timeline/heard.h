@@ -1,16 +1,11 @@
 /* Replays a scripted trace and keeps all that an observer hears, for tests to look at. */
 #pragma once
 
+#include "support/assertions.h"
 #include "support/script.h"
 #include "timeline/timeline.h"
 
-#include <criterion/criterion.h>
-
 #define MS UINT64_C(1000000)
-
-#define assert_number(actual, expected)                                                            \
-	cr_assert_eq((uint64_t)(actual), (uint64_t)(expected), "%s is %lld, not %lld", #actual,    \
-		     (long long)(actual), (long long)(expected))
 
 struct heard_thread {
 	struct timeline_thread final;
