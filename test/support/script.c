@@ -175,6 +175,7 @@ static struct actor *start_actor(struct script *script, uint64_t time, const cha
 				.process = process,
 				.cpu = index % script_host(script)->cpu_count};
 	struct event *start = script_event(actor, time, EVENT_THREAD_START);
+	actor->start = start;
 	start->object = process;
 	start->value = actor->tid;
 	start->other = creator ? creator->id : 0;

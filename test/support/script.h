@@ -27,7 +27,8 @@ struct actor {
 	struct script *script;
 	uint32_t id; /* from 1, in the order made */
 	uint32_t tid, process;
-	int cpu; /* where it runs: id - 1 modulo the host's cores, unless changed */
+	struct event *start; /* its THREAD_START, for the caller to adjust */
+	int cpu;             /* where it runs: id - 1 modulo the host's cores, unless changed */
 };
 
 /* One host with 4 cores, switch records and samples; the default groups; no counters. */

@@ -374,6 +374,7 @@ struct model *builder_finish(struct builder *builder, const struct timeline_tota
 	sections_finish(builder);
 	loops_find(builder);
 	bursts_measure(builder);
+	pools_even_out(model);
 	gates_place(builder);
 	measure_wall(builder, totals);
 

@@ -141,6 +141,8 @@ void loops_find(struct builder *builder);
 /* bursts.c */
 void bursts_note_span(struct builder *builder, const struct span *span);
 void bursts_measure(struct builder *builder);
+/* pools.c */
+void pools_even_out(struct model *model);
 /* gates.c */
 void gates_place(struct builder *builder);
 

@@ -63,6 +63,22 @@ static void count_step(struct gate *gate, struct step *step, G_GNUC_UNUSED const
 	gate->offset = INFINITY;
 }
 
+/* The signals of other threads until this step. Its own next ones may bear the same time. */
+static uint32_t seen_at(const struct gate *gate, const struct step *step, const GArray *times)
+{
+	enum {
+		MOST_TIES = 8
+	};
+	uint32_t own = gate->sent;
+	/* Every thread ends with a signal that has no mutex. */
+	for (const struct step *next = step + 1;
+	     next <= step + MOST_TIES && next->time == step->time &&
+	     (next->kind != STEP_SIGNAL || next->need);
+	     next++)
+		own += next->kind == STEP_SIGNAL && next->need == step->channel;
+	return times_up_to(times, step->time) - own;
+}
+
 /* A section is measured where it last took the mutex, which is after its waits. */
 static void fit_step(struct gate *gate, struct step *step, const GArray *times)
 {
@@ -71,7 +87,7 @@ static void fit_step(struct gate *gate, struct step *step, const GArray *times)
 		gate->sent++;
 	} else if (step->kind == STEP_ACQUIRE) {
 		gate->section += begins_section(step);
-		gate->seen = (double)times_up_to(times, step->time) - gate->sent;
+		gate->seen = seen_at(gate, step, times);
 	} else if (!(step->flags & STEP_CONDITION) && gate->section) {
 		gate->offset = MIN(gate->offset, gate->seen - gate->ratio * (gate->section - 1));
 	}
@@ -92,8 +108,7 @@ static void gate_step(struct gate *gate, struct step *step, const GArray *times)
 		double need = floor(gate->ratio * gate->section++ + gate->offset + 1e-6);
 		gate->open = step;
 		if (need > 0 && isfinite(need) && (gate->waited || gate->offset > 0))
-			step->need =
-				(uint32_t)MIN(need + gate->sent, times_up_to(times, step->time));
+			step->need = (uint32_t)MIN(need, seen_at(gate, step, times)) + gate->sent;
 	} else if (step->flags & STEP_CONDITION && gate->open) {
 		/* It waited, so it has a dependency of its own. */
 		gate->open->need = 0;
