@@ -1,8 +1,6 @@
-/* Pairs acquisitions with releases. This is the replay's hot path. */
-#include "timeline/replay.h"
+#include "timeline/holds.h"
 
-static inline struct open_hold *hold_of(const struct object_state *lock,
-					const struct thread *thread)
+static struct open_hold *hold_of(const struct object_state *lock, const struct thread *thread)
 {
 	struct open_hold *hold = LIST_FIRST(&lock->holds);
 	while (hold && hold->thread != thread)
@@ -10,57 +8,17 @@ static inline struct open_hold *hold_of(const struct object_state *lock,
 	return hold;
 }
 
-static inline struct open_hold *open_hold(struct replay *replay, struct thread *thread,
-					  struct object_state *lock, const struct event *event)
+static void settle_blame(struct open_hold *hold, uint64_t time)
 {
-	struct open_hold *hold = LIST_FIRST(&replay->spare_holds);
-	if (G_LIKELY(hold))
-		LIST_FIRST(&replay->spare_holds) = LIST_NEXT(hold, of_lock);
-	else
-		hold = g_new(struct open_hold, 1);
-	hold->told = (struct hold){.thread = &thread->told,
-				   .begin = event->time,
-				   .object = event->object,
-				   .stack = event->stack,
-				   .call = event->call,
-				   .flags = event->flags,
-				   .reader = call_takes_read_lock(event->call)};
-	hold->thread = thread;
-	hold->lock = lock;
-	hold->depth = 1;
-	return hold;
+	hold->told.contended = hold->lock->ledger;
+	if (hold->told.contended)
+		blame_settle(hold->lock, time);
 }
 
-static inline void link_hold(struct open_hold *hold)
+static void end_hold(struct replay *replay, struct open_hold *hold, uint64_t time)
 {
-	LIST_INSERT_HEAD(&hold->lock->holds, hold, of_lock);
-	LIST_INSERT_HEAD(&hold->thread->holds, hold, of_thread);
-}
-
-static inline void drop_hold(struct replay *replay, struct open_hold *hold, uint64_t time)
-{
-	struct object_state *lock = hold->lock;
-	if (G_UNLIKELY(lock->ledger)) {
-		hold->told.contended = true;
-		blame_settle(lock, time);
-	}
-	lock->releases++;
-	lock->last_wake.time = time;
-	lock->last_wake.thread_index = hold->thread->told.index;
-	lock->last_hold_begin = hold->told.begin;
-	lock->last_hold_stack = hold->told.stack;
-
-	LIST_REMOVE(hold, of_lock);
-	LIST_REMOVE(hold, of_thread);
-	LIST_NEXT(hold, of_lock) = LIST_FIRST(&replay->spare_holds);
-	LIST_FIRST(&replay->spare_holds) = hold;
-}
-
-static inline void end_hold(struct replay *replay, struct open_hold *hold, uint64_t time)
-{
-	drop_hold(replay, hold, time);
-	hold->told.end = time;
-	TELL(replay->holds, hold->told.thread, hold, &hold->told);
+	settle_blame(hold, time);
+	hold_close(replay, hold, time);
 }
 
 /* The lock has a new owner, so those that seem to hold it do not. */
@@ -89,9 +47,8 @@ static uint64_t late_begin(const struct open_hold *hold)
 	return MAX(begin, hold->thread->told.start);
 }
 
-/* All but a plain acquisition of a free lock that nobody waits for. */
-G_GNUC_NO_INLINE static void acquire_slowly(struct replay *replay, struct thread *thread,
-					    struct object_state *lock, const struct event *event)
+void holds_acquire_slowly(struct replay *replay, struct thread *thread, struct object_state *lock,
+			  const struct event *event)
 {
 	struct open_hold *hold = hold_of(lock, thread);
 	if (hold) {
@@ -99,7 +56,7 @@ G_GNUC_NO_INLINE static void acquire_slowly(struct replay *replay, struct thread
 		return;
 	}
 	displace_holders(replay, lock, call_takes_read_lock(event->call), event->time);
-	hold = open_hold(replay, thread, lock, event);
+	hold = hold_open(replay, thread, lock, event, call_takes_read_lock(event->call));
 
 	const struct wait *wait = &thread->wait.told;
 	bool reacquires = call_info(event->call)->role == ROLE_CONDITION_WAIT;
@@ -112,24 +69,12 @@ G_GNUC_NO_INLINE static void acquire_slowly(struct replay *replay, struct thread
 		thread->last_operation = event->time;
 	if (lock->ledger)
 		blame_settle(lock, hold->told.begin);
-	link_hold(hold);
-}
-
-void holds_acquire(struct replay *replay, struct thread *thread, const struct event *event)
-{
-	struct object_state *lock = object_state(replay, event->object);
-	if (G_UNLIKELY(event->flags || lock->ledger || !LIST_EMPTY(&lock->holds) ||
-		       call_info(event->call)->role == ROLE_CONDITION_WAIT)) {
-		acquire_slowly(replay, thread, lock, event);
-		return;
-	}
-	link_hold(open_hold(replay, thread, lock, event));
-	thread->last_operation = event->time;
+	hold_link(hold);
 }
 
 /* A release by a thread that is not known to hold the lock. */
-G_GNUC_NO_INLINE static void release_unheld(struct replay *replay, struct thread *thread,
-					    struct object_state *lock, const struct event *event)
+static void release_unheld(struct replay *replay, struct thread *thread, struct object_state *lock,
+			   const struct event *event)
 {
 	struct open_hold *hold = LIST_FIRST(&lock->holds);
 	if (lock->displaced == thread->told.id) {
@@ -140,27 +85,28 @@ G_GNUC_NO_INLINE static void release_unheld(struct replay *replay, struct thread
 		lock->last_wake.thread_index = thread->told.index;
 	} else if (!hold) {
 		/* Its acquisition is missing. It takes the blame, but there is no hold to tell. */
-		hold = open_hold(replay, thread, lock, event);
+		hold = hold_open(replay, thread, lock, event, call_takes_read_lock(event->call));
 		hold->told.begin = late_begin(hold);
 		if (lock->ledger)
 			blame_settle(lock, hold->told.begin);
-		link_hold(hold);
-		drop_hold(replay, hold, event->time);
+		hold_link(hold);
+		settle_blame(hold, event->time);
+		hold_drop(replay, hold, event->time);
 	}
 }
 
-void holds_release(struct replay *replay, struct thread *thread, const struct event *event)
+void holds_release_slowly(struct replay *replay, struct thread *thread, struct object_state *lock,
+			  const struct event *event)
 {
-	struct object_state *lock = object_state(replay, event->object);
 	struct open_hold *hold = hold_of(lock, thread);
 
-	if (G_UNLIKELY(!hold)) {
+	if (!hold) {
 		release_unheld(replay, thread, lock, event);
-	} else if (G_LIKELY(--hold->depth == 0)) {
-		if (G_UNLIKELY(event->stack))
+	} else if (--hold->depth == 0) {
+		if (event->stack)
 			hold->told.stack =
 				holder_stack_merge(replay, thread, hold->told.stack, event->stack);
-		else if (G_UNLIKELY(lock->ledger))
+		else if (lock->ledger)
 			hold->told.stack =
 				holder_stack_recall(replay, thread->told.index, hold->told.stack);
 		end_hold(replay, hold, event->time);

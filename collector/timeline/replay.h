@@ -233,11 +233,6 @@ bool wakes_runnable_at(struct replay *replay, struct open_wait *wait, uint64_t n
 /* Takes the wait off its object, and fills in who ended it. */
 void wakes_leave(struct replay *replay, struct open_wait *wait, uint32_t joined);
 
-/* holds.c */
-void holds_acquire(struct replay *replay, struct thread *thread, const struct event *event);
-void holds_release(struct replay *replay, struct thread *thread, const struct event *event);
-void holds_abandon(struct replay *replay, struct thread *thread, uint64_t time);
-
 /* holder_stack.c */
 uint32_t holder_stack_merge(struct replay *replay, const struct thread *thread, uint32_t acquire,
 			    uint32_t release);

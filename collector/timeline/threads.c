@@ -1,5 +1,5 @@
 /* A thread's life in the replay: its start, its gaps and its end. */
-#include "timeline/replay.h"
+#include "timeline/holds.h"
 
 #include <string.h>
 

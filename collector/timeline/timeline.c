@@ -1,5 +1,5 @@
 /* Reads the window once, and hands each event to the part of the replay that it concerns. */
-#include "timeline/replay.h"
+#include "timeline/holds.h"
 
 #include <string.h>
 
