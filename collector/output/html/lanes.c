@@ -212,8 +212,7 @@ void lanes_finish(struct lanes *lanes, const struct analysis *analysis, struct c
 		  json_t *data)
 {
 	add_cores(lanes, analysis->summary, data);
-	if (analysis->critical_path)
-		add_path(lanes, analysis->critical_path, data);
+	add_path(lanes, analysis->critical_path, data);
 	tracks_finish(lanes->tracks, catalog, data);
 	g_hash_table_unref(lanes->open_tasks);
 	g_free(lanes);
