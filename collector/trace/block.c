@@ -7,6 +7,8 @@
 
 enum {
 	COMPRESSION_LEVEL = 1,
+	NOISE_HASH_LOG = 6,
+	NOISE_LEAST_MATCH = 7,
 	HEADERS_PER_INDEX_BLOCK = 1 << 16,
 	SKIPPABLE_FRAME_HEADER = 8,
 };
@@ -133,12 +135,17 @@ void block_file_start(struct block_file *file, int fd)
 
 /* Each column is a zstd frame of its own, and so has its own entropy tables. */
 static size_t compress_column(struct block_file *file, uint8_t *out, const uint8_t *column,
-			      size_t size)
+			      size_t size, bool is_noise)
 {
 	if (size == 0)
 		return 0;
-	size_t stored = ZSTD_compressCCtx(file->compressor, out, ZSTD_compressBound(size), column,
-					  size, COMPRESSION_LEVEL);
+	/* Matches in noise are chance, and cost more time than they save space. 0 is the default.
+	 */
+	ZSTD_CCtx_setParameter(file->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+	ZSTD_CCtx_setParameter(file->compressor, ZSTD_c_hashLog, is_noise ? NOISE_HASH_LOG : 0);
+	ZSTD_CCtx_setParameter(file->compressor, ZSTD_c_minMatch, is_noise ? NOISE_LEAST_MATCH : 0);
+	size_t stored =
+		ZSTD_compress2(file->compressor, out, ZSTD_compressBound(size), column, size);
 	if (!ZSTD_isError(stored))
 		return stored;
 	file->failure = ENOMEM;
@@ -166,10 +173,10 @@ void block_file_add(struct block_file *file, struct block_header header, const u
 	g_autofree uint8_t *bytes = g_malloc(sizeof header + ZSTD_compressBound(header.split) +
 					     ZSTD_compressBound(rest));
 	uint8_t *out = bytes + sizeof header;
-	size_t stored = compress_column(file, out, payload, header.split);
+	size_t stored = compress_column(file, out, payload, header.split, true);
 
 	if (rest > 0)
-		stored += compress_column(file, out + stored, payload + header.split, rest);
+		stored += compress_column(file, out + stored, payload + header.split, rest, false);
 	stored = pad(out, stored, header.raw_size);
 	memcpy(header.sync, BLOCK_SYNC, sizeof header.sync);
 	header.stored_size = (uint32_t)stored;

@@ -81,7 +81,8 @@ static bool admit_change(struct trace_cursor *cursor, struct event *event)
 }
 
 /* Makes the event keep the cursor's promises, or refuses it. */
-static inline bool admit(struct trace_cursor *cursor, struct event *event)
+__attribute__((always_inline)) static inline bool admit(struct trace_cursor *cursor,
+							struct event *event)
 {
 	const uint32_t changes = 1U << EVENT_THREAD_START | 1U << EVENT_THREAD_END |
 				 1U << EVENT_PAUSE | 1U << EVENT_RESUME | 1U << EVENT_KERNEL_LOST;

@@ -56,7 +56,8 @@ static inline size_t event_encoder_size(const struct event_encoder *encoder)
 }
 
 /* The size must be within the capacity. An event that is late is stamped with the latest time. */
-static inline void event_encoder_add(struct event_encoder *encoder, const struct event *event)
+__attribute__((always_inline)) static inline void
+event_encoder_add(struct event_encoder *restrict encoder, const struct event *restrict event)
 {
 	struct prediction *last = &encoder->last;
 	uint64_t time = CLAMP(event->time, last->time, TRACE_MAX_TIME);
@@ -127,8 +128,8 @@ static inline bool event_decoder_was_sound(const struct event_decoder *decoder)
 }
 
 /* False at the end of the block, or where it is malformed. */
-static inline bool event_decoder_next(struct event_decoder *restrict decoder,
-				      struct event *restrict event)
+__attribute__((always_inline)) static inline bool
+event_decoder_next(struct event_decoder *restrict decoder, struct event *restrict event)
 {
 	if (G_UNLIKELY(decoder->remaining == 0))
 		return false;

@@ -19,7 +19,8 @@ enum option {
 	WITHOUT_INDEX = 1 << 0,
 	IN_A_WINDOW = 1 << 1,
 	OF_ONE_THREAD = 1 << 2,
-	DUMP_SHIFT = 3,
+	WITH_REPORT = 1 << 3, /* which takes most of the time */
+	DUMP_SHIFT = 4,
 };
 
 static void pack(int fd, const uint8_t *at, const uint8_t *end, unsigned options)
@@ -89,10 +90,13 @@ static void read_every_way(struct trace *trace, unsigned options)
 	check_promises(trace, &filter);
 	dump_write(trace, &filter, &dump, sink);
 
-	struct analysis *analysis = analysis_run(trace, &filter, NULL, 0);
-	report_write_text(analysis, &report, sink);
-	report_write_json(analysis, 0, sink);
-	analysis_free(analysis);
+	if (options & WITH_REPORT) {
+		struct analysis *analysis = analysis_run(trace, &filter, NULL, 0);
+
+		report_write_text(analysis, &report, sink);
+		report_write_json(analysis, 0, sink);
+		analysis_free(analysis);
+	}
 	fclose(sink);
 }
 
@@ -147,7 +151,7 @@ static void add_seeds(GPtrArray *seeds)
 
 	g_assert_true(trace && g_file_get_contents(SEED_TRACE, &bytes, &size, NULL));
 	g_ptr_array_add(seeds, g_bytes_new_take(bytes, size));
-	for (uint8_t options = 0; options < 3 << DUMP_SHIFT; options += 3)
+	for (uint8_t options = 0; options < 3 << DUMP_SHIFT; options += 5)
 		g_ptr_array_add(seeds, unpack(trace, options));
 	trace_close(trace);
 }
