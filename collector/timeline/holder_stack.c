@@ -71,7 +71,10 @@ static uint32_t merge(struct replay *replay, uint32_t acquire, uint32_t release)
 	const struct stack *full = definitions_stack(replay->definitions, release);
 	if (!site->depth)
 		return release;
-	if (site->extent != STACK_SITE_ONLY || !full->depth || full->extent == STACK_SITE_ONLY)
+	/* A free lock's stack may also have been cut short, to save time. */
+	bool is_short = site->extent == STACK_SITE_ONLY ||
+			(site->extent == STACK_CUT && site->depth < full->depth);
+	if (!is_short || !full->depth || full->extent == STACK_SITE_ONLY)
 		return acquire;
 	uint32_t spliced = splice(replay, site, full);
 	return spliced ? spliced : release;
