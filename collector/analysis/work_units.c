@@ -10,11 +10,12 @@ enum {
 	MAX_TASK_DEPTH = 256,
 	TRACKED_CORES = 4,       /* of one unit, to find where most of it ran */
 	REMEMBERED_UNITS = 1024, /* of a thread, to find which of them was a waker */
+	REMEMBERED_AFTER_END = 16,
 };
 
 struct unit {
 	struct work_unit told;
-	struct task *task;
+	struct task *task; /* only where dependencies are wanted */
 	GArray *dependencies;
 	GArray *first_reading; /* NULL if there is none; empty at a thread's start */
 	struct {
@@ -271,7 +272,7 @@ static void on_wait(void *context, const struct wait *wait)
 				 : unit_at(cutter, wait->joined_index, wait->end);
 	if (!unit)
 		return;
-	if (unit->task) {
+	if (unit->told.is_task) {
 		/* Tasks that only share a lock could have run in either order. */
 		if (wait->class != WAIT_LOCK)
 			depend(cutter, unit, waker, DEPENDS_WAKE);
@@ -300,11 +301,13 @@ static void begin_task(struct unit_cutter *cutter, const struct timeline_thread 
 		worker->too_deep++;
 		return;
 	}
-	if (innermost(worker) && !innermost(worker)->task)
+	if (innermost(worker) && !innermost(worker)->told.is_task)
 		end_unit(cutter, worker, event->time, reading);
 	struct unit *unit = begin_unit(cutter, thread, event->time, reading);
-	unit->task = task_graph_begin(cutter->tasks, thread, event);
-	unit->task->unit = thread->selected ? unit->told.id : 0;
+	if (cutter->each) {
+		unit->task = task_graph_begin(cutter->tasks, thread, event);
+		unit->task->unit = thread->selected ? unit->told.id : 0;
+	}
 	unit->told.is_task = true;
 	unit->told.task_id = event->value;
 	unit->told.name = definitions_string(cutter->definitions, event->object);
@@ -314,7 +317,7 @@ static void end_task(struct unit_cutter *cutter, struct worker *worker, uint64_t
 {
 	if (worker->too_deep)
 		worker->too_deep--;
-	else if (innermost(worker) && innermost(worker)->task)
+	else if (innermost(worker) && innermost(worker)->told.is_task)
 		end_unit(cutter, worker, time, reading_at(worker, time));
 }
 
@@ -399,6 +402,11 @@ static void on_thread_end(void *context, const struct timeline_thread *thread)
 	end_all_units(cutter, worker, thread->end, read ? worker->reading : NULL);
 	while (worker->stretches.length)
 		drop_stretch(cutter, worker);
+	/* Only its last units can still turn out to have ended a wait. */
+	guint kept = MIN(worker->starts->len, REMEMBERED_AFTER_END);
+	g_autoptr(GArray) all = worker->starts;
+	worker->starts = g_array_new(false, false, sizeof(struct unit_start));
+	set_values(worker->starts, &g_array_index(all, struct unit_start, all->len - kept), kept);
 	g_ptr_array_unref(worker->open);
 	g_array_unref(worker->reading);
 	g_array_unref(worker->wait_reading);

@@ -169,10 +169,10 @@ G_GNUC_NO_INLINE static void take_rare_event(struct replay *replay, struct threa
 		take_kernel_loss(replay, event);
 		return;
 	}
-	if (!thread && event->kind == EVENT_THREAD_START)
-		thread = threads_start(replay, event);
-	else if (!thread || event->kind == EVENT_THREAD_START)
+	if (thread ? event->kind == EVENT_THREAD_START : event->kind != EVENT_THREAD_START)
 		return;
+	if (!thread)
+		thread = threads_start(replay, event);
 	else if (event->kind == EVENT_THREAD_NAME)
 		thread->told.name = definitions_string(replay->definitions, event->object);
 	else if (event->kind == EVENT_THREAD_END)
