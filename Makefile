@@ -26,7 +26,7 @@ COLLECTOR_FLAGS := $(BASE_FLAGS) -Icollector -I$(BUILD)/generated \
 COLLECTOR_LIBS := -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lpfm -liberty -lm -pthread
 
 PRELOAD_FLAGS := $(BASE_FLAGS) -fPIC -fvisibility=hidden -ftls-model=initial-exec \
-	-fno-plt -fasynchronous-unwind-tables
+	-fno-plt -fasynchronous-unwind-tables -Wno-psabi
 
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 PRELOAD_SOURCES := $(wildcard preload/*.c preload/*/*.c)

@@ -16,7 +16,9 @@
 #define SESSION_VARIABLE "WEFT_SESSION"
 /* Before the name, this makes both the memfd's name and the abstract socket's. */
 #define SESSION_PREFIX "weft-"
-#define RANK_VARIABLES "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"
+/* MPI's own come first: under Slurm, every rank of one mpirun can have the same SLURM_PROCID. */
+#define RANK_VARIABLES                                                                             \
+	"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "MV2_COMM_WORLD_RANK", "SLURM_PROCID"
 /* The last digits change with the layout of anything shared. */
 #define SHARED_MAGIC UINT64_C(0x7765667473680001)
 
@@ -36,7 +38,7 @@ struct shared_settings {
 	uint64_t pid_namespace; /* the collector's, as an inode */
 	uint32_t groups;
 	uint32_t stack_depth;
-	uint8_t use_cycles, log_everything, drop_when_full, has_kernel_stream;
+	uint8_t use_cycles, log_everything, drop_when_full, has_kernel_stream, has_switches;
 	struct counter_plan counters;
 };
 
@@ -111,6 +113,7 @@ enum {
 	COUNT_EXTENSION_ENTRIES = (1 << 12) + (1 << 15) + (1 << 18),
 };
 
+#define COUNT_EXTENSION_BYTES shared_round_up(COUNT_EXTENSION_ENTRIES * sizeof(struct count_entry))
 #define COUNT_MASK ((UINT64_C(1) << COUNT_BINDING_SHIFT) - 1)
 
 static inline uint64_t count_rebound(uint64_t state)

@@ -39,7 +39,7 @@ static uint64_t identify(int fd)
 	if (recording.settings.counters.event_count &&
 	    system_call(SYS_ioctl, fd, PERF_EVENT_IOC_ID, &id) == 0)
 		return id;
-	if (!recording.settings.has_kernel_stream && system_call(SYS_fstat, fd, &status) == 0)
+	if (!recording.settings.has_switches && system_call(SYS_fstat, fd, &status) == 0)
 		return status.st_ino ^ status.st_dev << 32;
 	return 0;
 }

@@ -38,7 +38,7 @@ static struct record *wait_for_room(struct thread *self, uint64_t bytes)
 	_Atomic uint32_t *wants_room = &self->kept.slot->wants_room;
 	uint64_t deadline = ticks_now() + ticks_from_us(STUCK_AFTER_US);
 
-	while (collector_is_alive() && recording_phase() != PHASE_FINISHING) {
+	while (!recording_stop_if_over()) {
 		/* Sequentially consistent, as is the collector's move of the tail: either it sees
 		 * this flag or we see the room. */
 		atomic_store(wants_room, 1);
@@ -61,10 +61,8 @@ struct record *log_make_room(struct thread *self, struct record *header, uint64_
 	bool is_vital = header->kind == RECORD_REQUEST || header->kind == RECORD_MODULE;
 	uint64_t stall_began = 0;
 
-	if (!collector_is_alive() || recording_phase() == PHASE_FINISHING) {
-		recording_stop();
+	if (recording_stop_if_over())
 		return NULL;
-	}
 	if (self->rung_at != 1 + ring_tail(self)) {
 		self->rung_at = 1 + ring_tail(self);
 		recording_ring_doorbell();

@@ -16,9 +16,7 @@ static int log_module(struct dl_phdr_info *module, size_t size, void *thread)
 		if (module->dlpi_phdr[i].p_type == PT_TLS)
 			stack_add_static_tls(module->dlpi_phdr[i].p_memsz +
 					     module->dlpi_phdr[i].p_align);
-	/* The collector asks the kernel about the rest, whose names are relative or missing. */
-	if (module->dlpi_name[0] && module->dlpi_name[0] != '/')
-		return 0;
+
 	if (!module->dlpi_name[0]) {
 		long length = system_call(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", path,
 					  RECORD_MAX_TEXT);

@@ -26,7 +26,7 @@ void readings_open(struct thread *thread)
 		log_notice(thread, NOTICE_NO_COUNTERS, (uint64_t)error);
 	/* With no switch records, only this tells preemption from blocking, and it goes with the
 	 * thread. */
-	if (!recording.settings.has_kernel_stream && descriptors_have_room(1)) {
+	if (!recording.settings.has_switches && descriptors_have_room(1)) {
 		int fd = proc_open_schedstat(thread->tid);
 		if (fd >= 0)
 			thread->schedstat = descriptor_keep(fd);

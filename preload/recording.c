@@ -28,6 +28,14 @@ void recording_stop(void)
 	recording.groups = 0;
 }
 
+bool recording_stop_if_over(void)
+{
+	if (collector_is_alive() && recording_phase() != PHASE_FINISHING)
+		return false;
+	recording_stop();
+	return true;
+}
+
 void recording_ring_doorbell(void)
 {
 	/* Release: a collector that sees the bell sees what we rang it for. */

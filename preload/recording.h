@@ -43,6 +43,8 @@ extern HIDDEN struct recording recording;
 bool recording_attach(enum thread_origin *origin);
 /* Turns every wrapper into a plain call, for good. */
 void recording_stop(void);
+/* Does so, and returns true, if the collector has finished or died. */
+bool recording_stop_if_over(void);
 void recording_ring_doorbell(void);
 
 static inline bool group_is_on(enum event_group group)

@@ -48,7 +48,7 @@ bool slots_map_header(int fd)
 		return false;
 	system_call(SYS_madvise, anchor, SHARED_ALIGNMENT, MADV_DONTDUMP);
 	recording.header = map_shared(0, shared_round_up(sizeof *recording.header));
-	return recording.header && collector_is_alive() && recording_phase() != PHASE_FINISHING;
+	return recording.header && !recording_stop_if_over();
 }
 
 static uint64_t carve(uint64_t bytes)
@@ -114,6 +114,8 @@ struct thread *slots_claim(void)
 	struct thread *thread = NULL;
 	uint32_t index;
 
+	if (recording_stop_if_over())
+		return NULL;
 	if (take_index(&index)) {
 		thread = threads[index] ? threads[index] : (threads[index] = map_thread(index));
 		if (!thread)
@@ -148,12 +150,11 @@ void slots_give_back(struct thread *thread)
 struct count_entry *slots_map_extension(struct thread *thread)
 {
 	struct thread_mappings *kept = &thread->kept;
-	uint64_t bytes = shared_round_up(COUNT_EXTENSION_ENTRIES * sizeof(struct count_entry));
 
 	if (!kept->slot->extension_offset)
-		kept->slot->extension_offset = carve(bytes);
+		kept->slot->extension_offset = carve(COUNT_EXTENSION_BYTES);
 	if (!kept->extension)
-		kept->extension = map_shared(kept->slot->extension_offset, bytes);
+		kept->extension = map_shared(kept->slot->extension_offset, COUNT_EXTENSION_BYTES);
 	return kept->extension;
 }
 

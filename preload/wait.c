@@ -138,10 +138,8 @@ uint32_t wait_begin_io(enum call call, const struct unwind_frame *caller)
 static bool log_io_begin(struct thread *self, uint64_t now, bool caller_is_there)
 {
 	const struct open_wait *wait = &self->wait;
-	uint64_t slow =
-		ticks_from_us(group_is_on(GROUP_SWITCH) && recording.settings.has_kernel_stream
-				      ? SLOW_IO_US
-				      : SLOW_IO_WITHOUT_SWITCHES_US);
+	uint64_t slow = ticks_from_us(
+		recording.settings.has_switches ? SLOW_IO_US : SLOW_IO_WITHOUT_SWITCHES_US);
 	bool is_slow = now - wait->unlogged_begin >= slow;
 
 	if (is_slow) {

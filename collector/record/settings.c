@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "record/counter_set.h"
+#include "shared.h"
 
 #include <string.h>
 
@@ -262,17 +263,14 @@ static const struct setting {
 	{"WEFT_QUIET", "quiet", NULL, read_quiet, "Print no closing line", 'q', 0},
 };
 
-/* MPI's own come first: under Slurm, every rank of one mpirun can have the same SLURM_PROCID. */
 static char *find_rank(char **environment)
 {
-	for (const char *const *name = CHOICES("OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
-					       "MV2_COMM_WORLD_RANK", "SLURM_PROCID");
-	     *name; name++) {
+	for (const char *const *name = CHOICES(RANK_VARIABLES); *name; name++) {
 		const char *rank = g_environ_getenv(environment, *name);
 		if (rank && g_ascii_string_to_unsigned(rank, 10, 0, G_MAXUINT32, NULL, NULL))
 			return g_strdup(rank);
 	}
-	return g_strdup("0");
+	return NULL;
 }
 
 static void apply(const struct setting *setting, struct settings *settings, const char *typed,
@@ -398,7 +396,7 @@ char *settings_output_path(const struct settings *settings, const char *program,
 			g_string_append(path, g_get_host_name());
 			break;
 		case 'r':
-			g_string_append(path, settings->rank);
+			g_string_append(path, settings->rank ? settings->rank : "0");
 			break;
 		default:
 			g_string_append_c(path, *at);

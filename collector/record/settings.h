@@ -19,7 +19,7 @@ enum {
 
 struct settings {
 	char *output;    /* with its % patterns still in it */
-	char *rank;      /* from MPI or Slurm, for %r */
+	char *rank;      /* from MPI or Slurm, for %r; NULL if this is no rank */
 	uint32_t groups; /* GROUP_BIT of each group that is on */
 	char *counters;  /* checked; counter_set_resolve() reads it */
 	bool log_everything;

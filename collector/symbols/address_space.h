@@ -14,6 +14,9 @@ struct address_space;
 struct module_cache *module_cache_new(void);
 void module_cache_free(struct module_cache *cache);
 
+/* "" for NULL. */
+const char *module_path(const struct module *module);
+
 struct address_space *address_space_new(struct module_cache *cache, pid_t pid);
 /* The same mappings, for a forked child. */
 struct address_space *address_space_fork(const struct address_space *parent, pid_t pid);

@@ -280,3 +280,8 @@ char *module_fresh_image(const struct module *module)
 		madvise(module->image, module->size, MADV_DONTNEED);
 	return (char *)module->image;
 }
+
+const char *module_path(const struct module *module)
+{
+	return module ? module->path : "";
+}

@@ -1,0 +1,183 @@
+#include "analysis/deadlocks.h"
+#include "cli/command.h"
+#include "cli/program.h"
+#include "record/machine.h"
+#include "record/recorder.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static char *find_library(GError **error)
+{
+	/* In the build folder, and under a prefix. */
+	static const char *const places[] = {"../libweft.so", "../../lib/libweft.so",
+					     "../../lib/weft/libweft.so"};
+	g_autofree char *self = g_file_read_link("/proc/self/exe", error);
+
+	for (size_t i = 0; self && i < G_N_ELEMENTS(places); i++) {
+		g_autofree char *path = g_canonicalize_filename(places[i], self);
+		if (access(path, R_OK) < 0)
+			continue;
+		if (!strpbrk(path, " :"))
+			return g_steal_pointer(&path);
+		(void)fail(error,
+			   "LD_PRELOAD cannot name %s, which has a space or a colon in it; move "
+			   "weft elsewhere",
+			   path);
+		return NULL;
+	}
+	if (self)
+		(void)fail(error,
+			   "cannot find libweft.so beside %s or in ../lib from there; run `make`, "
+			   "or install weft again",
+			   self);
+	return NULL;
+}
+
+/* First, so that we see calls that the user's own preloads wrap too. */
+static char **add_preload(char **environment, const char *library)
+{
+	const char *others = g_environ_getenv(environment, "LD_PRELOAD");
+	g_autofree char *list =
+		others && *others ? g_strjoin(":", library, others, NULL) : g_strdup(library);
+	return g_environ_setenv(environment, "LD_PRELOAD", list, TRUE);
+}
+
+static void report_deadlocks(struct trace *present)
+{
+	/* By the first thread of each cycle, which stays in it for good. */
+	static GHashTable *reported;
+	struct deadlocks *deadlocks = deadlocks_of(present, &TIMELINE_EVERYTHING);
+
+	if (!reported)
+		reported = g_hash_table_new(NULL, NULL);
+	for (guint i = 0; i < deadlocks->cycles->len; i++) {
+		const struct deadlock *cycle =
+			&g_array_index(deadlocks->cycles, struct deadlock, i);
+		bool is_new = false;
+		for (guint j = 0; j < cycle->members->len; j++)
+			is_new |= g_hash_table_add(
+				reported, GUINT_TO_POINTER(g_array_index(cycle->members,
+									 struct deadlock_member, j)
+								   .tid));
+		g_autofree char *text =
+			is_new ? deadlock_describe(cycle, trace_definitions(present)) : NULL;
+		if (text)
+			fprintf(stderr,
+				"weft: deadlock. Stop the program (Ctrl-C) and the trace will have "
+				"it too.\n%s",
+				text);
+	}
+	deadlocks_free(deadlocks);
+}
+
+/* Until the last traced process has gone, or the user stops waiting for those left behind. */
+static void follow(struct recorder *recorder, struct program *program, bool quiet)
+{
+	gint64 ended_at = 0;
+	bool has_explained = quiet;
+
+	while (recorder_step(recorder)) {
+		bool is_interrupted = program_take_interrupt();
+		if (ended_at && is_interrupted)
+			return;
+		program_check(program, false);
+		if (program->has_ended && !ended_at)
+			ended_at = g_get_monotonic_time();
+		if (ended_at && !has_explained &&
+		    g_get_monotonic_time() > ended_at + 2 * G_TIME_SPAN_SECOND) {
+			command_note("the command has ended, but processes that it started run on. "
+				     "Ctrl-C finishes the trace and leaves them be.");
+			has_explained = true;
+		}
+	}
+}
+
+static int record(const struct settings *settings, char **command, char **environment)
+{
+	g_autoptr(GError) error = NULL;
+	g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+	g_autofree char *path = g_find_program_in_path(command[0]), *closing_line = NULL;
+	char *blind_spot = path ? machine_inspect_program(path) : NULL;
+	struct program program;
+
+	if (blind_spot)
+		g_ptr_array_add(warnings, blind_spot);
+	if (!program_fork(&program, command, environment, &error)) {
+		command_fail(error);
+		return EXIT_WEFT_FAILED;
+	}
+	struct recorder *recorder =
+		recorder_new(settings,
+			     &(struct recorder_options){.pid = program.pid,
+							.before_exec = true,
+							.command = command,
+							.warnings = warnings,
+							.inspect_hang = report_deadlocks},
+			     &error);
+	if (!recorder) {
+		program_abandon(&program);
+		command_fail(error);
+		return EXIT_WEFT_FAILED;
+	}
+	if (blind_spot)
+		command_note("%s", blind_spot);
+
+	int exec_error = program_release(&program, recorder_session(recorder));
+	if (exec_error) {
+		recorder_discard(recorder);
+		program_check(&program, true);
+		command_note("cannot run %s: %s; check its name, its permissions and PATH",
+			     command[0], g_strerror(exec_error));
+		return exec_error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+	}
+	follow(recorder, &program, settings->quiet);
+	bool is_whole = recorder_finish(recorder, &closing_line);
+	/* The program's buffered output comes out as it exits, and our line belongs after that. */
+	if (!settings->duration_ns)
+		program_check(&program, true);
+	if (closing_line)
+		command_note("%s", closing_line);
+	program_check(&program, true);
+	return is_whole || program.status ? program.status : EXIT_WEFT_FAILED;
+}
+
+static int run(const struct command *command, int argc, char **argv)
+{
+	g_auto(GStrv) environment = g_get_environ();
+	g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GError) error = NULL;
+
+	if (!command_parse(command, NULL, settings_option_group(&environment), &argc, &argv,
+			   &error))
+		return command_fail(error);
+	if (argc < 2) {
+		command_note("no command to record; try `weft record -- ./app`");
+		return ERROR_USAGE;
+	}
+	g_autofree char *library = find_library(&error);
+	if (!library) {
+		command_fail(error);
+		return EXIT_WEFT_FAILED;
+	}
+	environment = add_preload(environment, library);
+
+	struct settings *settings = settings_load(environment, problems);
+	for (guint i = 0; i < problems->len; i++)
+		command_note("%s", (const char *)problems->pdata[i]);
+	int status = problems->len ? ERROR_USAGE : record(settings, argv + 1, environment);
+	settings_free(settings);
+	return status;
+}
+
+COMMAND(.name = "record", .position = 10, .arguments = "-- COMMAND...", .runs_program = true,
+	.summary = "Run a program and record it, with all that it starts",
+	.description =
+		"It exits as the command did. Each flag is also a WEFT_ variable, for a bare\n"
+		"LD_PRELOAD=libweft.so. A deadlock is reported as soon as it is seen.\n\n"
+		"Examples:\n"
+		"  weft record -- ./server --port 8080\n"
+		"  weft record -o build.weft -e default,order -- make -j8\n"
+		"  weft record --keep 30s -- ./server     keep only the last half minute\n",
+	.run = run)

@@ -1,0 +1,27 @@
+/* One core's ring of kernel records, for a process and all that it starts. */
+#pragma once
+
+#include <glib.h>
+#include <linux/perf_event.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+struct perf_ring {
+	GArray *fds; /* one for each thread that was there at the start; the first has the ring */
+	struct perf_event_mmap_page *page;
+	size_t bytes;
+};
+
+/* Opens the event on each of `tids`. Returns 0 or an errno. */
+int perf_ring_open(struct perf_ring *ring, struct perf_event_attr attributes, const GArray *tids,
+		   int cpu);
+/* Maps `bytes`, a power of two. We get a SIGIO as it fills. False if it is too much to lock. */
+bool perf_ring_map(struct perf_ring *ring, size_t bytes);
+void perf_ring_unmap(struct perf_ring *ring);
+void perf_ring_enable(struct perf_ring *ring, bool enabled);
+void perf_ring_close(struct perf_ring *ring);
+
+void perf_ring_drain(struct perf_ring *ring,
+		     void (*take)(void *context, const struct perf_event_header *record),
+		     void *context);

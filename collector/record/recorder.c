@@ -1,0 +1,341 @@
+#include "record/recorder.h"
+
+#include "base/text.h"
+#include "record/control_protocol.h"
+#include "record/control_server.h"
+#include "record/counter_set.h"
+#include "record/kernel_stream.h"
+#include "record/machine.h"
+#include "record/namer.h"
+#include "record/objects.h"
+#include "record/pid_namespace.h"
+#include "record/poller.h"
+#include "record/schedule.h"
+#include "record/seccomp_probe.h"
+#include "record/stacks.h"
+#include "record/watches.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
+#define ROUND_INTERVAL MILLISECONDS(20)
+/* Unwind rules are learnt in the first rounds, and until then stacks come as whole copies. */
+#define FIRST_ROUND_INTERVAL MILLISECONDS(2)
+/* When someone waits for the merge, and the merge for a thread. */
+#define URGENT_INTERVAL (MILLISECONDS(1) / 4)
+/* Covers a stamp whose busy flag, or kernel record, is still on its way to us. */
+enum {
+	MERGE_LAG_NS = 20000
+};
+
+void recorder_interrupt(void)
+{
+	session_ring_doorbell();
+}
+
+static void on_sigio(int signal)
+{
+	(void)signal;
+	recorder_interrupt();
+}
+
+static void prepare_process(void)
+{
+	struct rlimit files;
+
+	sigaction(SIGIO, &(struct sigaction){.sa_handler = on_sigio, .sa_flags = SA_RESTART}, NULL);
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	getrlimit(RLIMIT_NOFILE, &files);
+	files.rlim_cur = files.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &files);
+}
+
+static struct run *describe_run(const struct settings *settings,
+				const struct recorder_options *options)
+{
+	struct run *run = run_new();
+	struct run_host host = {0};
+
+	g_strfreev(run->command);
+	run->command = g_strdupv(options->command);
+	for (char **word = run->command; *word; word++) {
+		g_autofree char *typed = *word;
+		*word = g_utf8_make_valid(typed, -1);
+	}
+	g_free(run->weft_version);
+	run->weft_version = g_strdup(WEFT_VERSION);
+	run->groups = settings->groups;
+	/* The order of locks cannot be told from counts. */
+	run->logs_everything =
+		settings->log_everything || settings->groups & GROUP_BIT(GROUP_ORDER);
+	run->sample_hz = settings->groups & GROUP_BIT(GROUP_SAMPLE) ? settings->sample_hz : 0;
+	machine_describe(options->pid, &host);
+	g_array_append_val(run->hosts, host);
+	for (guint i = 0; options->warnings && i < options->warnings->len; i++)
+		run_warn(run, "%s", (const char *)options->warnings->pdata[i]);
+	return run;
+}
+
+static void open_perf(struct recorder *recorder)
+{
+	if (seccomp_kills_for(SYS_perf_event_open)) {
+		run_warn(
+			recorder->run,
+			"There are no counters, no CPU samples and no view of the cores: a seccomp "
+			"filter forbids perf_event_open. Allow it there (systemd: "
+			"SystemCallFilter=perf_event_open).");
+		return;
+	}
+	kernel_streams_open(recorder);
+	counter_set_resolve(recorder->settings->counters, &recorder->session.settings.counters,
+			    recorder->run);
+}
+
+static void publish_settings(struct recorder *recorder)
+{
+	const struct settings *settings = recorder->settings;
+	struct shared_settings *shared = &recorder->session.settings;
+
+	/* Under a low limit on file sizes, small rings for many threads beat one large one. */
+	shared->ring_bytes = settings->buffer_bytes;
+	while (shared->ring_bytes > SHARED_ALIGNMENT / 2 && shared->ring_bytes > shared->size / 64)
+		shared->ring_bytes /= 2;
+	shared->ticks_per_ms = (uint64_t)(1e6 / recorder->clock.ns_per_tick);
+	shared->pid_namespace = pid_namespace_of("self");
+	shared->groups = settings->groups;
+	shared->stack_depth = (uint32_t)MIN(settings->stack_depth, shared->ring_bytes / 64);
+	shared->use_cycles = recorder->clock.use_cycles;
+	shared->log_everything = recorder->run->logs_everything;
+	shared->drop_when_full = settings->drop_when_full;
+	shared->has_kernel_stream = recorder->kernel != NULL;
+	shared->has_switches = run_host(recorder->run, 0)->has_switches;
+	session_set_phase(&recorder->session, recorder->paused ? PHASE_PAUSED : PHASE_RECORDING);
+	session_publish(&recorder->session);
+}
+
+static void free_recorder(struct recorder *recorder)
+{
+	g_clear_pointer(&recorder->control, control_server_free);
+	g_clear_pointer(&recorder->kernel, kernel_streams_free);
+	g_clear_pointer(&recorder->schedule, schedule_free);
+	slot_table_free(recorder);
+	session_close(&recorder->session);
+	namer_free(recorder->namer);
+	stack_table_free(recorder->stacks);
+	task_table_free(recorder->tasks);
+	object_table_free(recorder->objects);
+	watch_table_free(recorder->watches);
+	poller_free(recorder->poller);
+	run_free(recorder->run);
+	g_free(recorder->path);
+	g_free(recorder);
+}
+
+void recorder_discard(struct recorder *recorder)
+{
+	g_clear_pointer(&recorder->writer, trace_writer_discard);
+	free_recorder(recorder);
+}
+
+struct recorder *recorder_new(const struct settings *settings,
+			      const struct recorder_options *options, GError **error)
+{
+	struct recorder *recorder = g_new(struct recorder, 1);
+
+	*recorder = (struct recorder){
+		.settings = settings,
+		.options = *options,
+		.path = settings_output_path(settings,
+					     options->command[0] ? options->command[0] : "program",
+					     options->pid),
+		.run = describe_run(settings, options),
+		.paused = settings->paused || settings->delay_ns,
+		.may_use_pidfd =
+			!seccomp_kills_for(SYS_pidfd_open) && !seccomp_kills_for(SYS_pidfd_getfd),
+		.throttled_at_start = machine_throttled_ns(),
+		.slots = slot_table_new(),
+		.tasks = task_table_new(),
+		.watches = watch_table_new(),
+		.stacks = stack_table_new(),
+		.objects = object_table_new(),
+		.poller = poller_new(),
+		.namer = namer_new(),
+		.schedule = schedule_new(settings),
+	};
+	recording_clock_init(&recorder->clock);
+	prepare_process();
+	if (session_create(&recorder->session, settings->rank, error))
+		recorder->writer = trace_writer_new(recorder->path,
+						    &(struct trace_writer_options){
+							    .keep_ns = settings->keep_ns,
+							    .keep_bytes = settings->keep_bytes,
+							    .before_block = namer_catch_up,
+							    .context = recorder->namer,
+						    },
+						    error);
+	if (!recorder->writer) {
+		recorder_discard(recorder);
+		return NULL;
+	}
+	namer_set_writer(recorder->namer, recorder->writer);
+	recorder->control = control_server_new(recorder->session.name);
+	open_perf(recorder);
+	recorder->run->start_unix_ns = recording_clock_start(&recorder->clock);
+	watches_add_traced(recorder, (uint32_t)options->pid, false);
+	publish_settings(recorder);
+	trace_writer_set_run(recorder->writer, recorder->run);
+	if (recorder->paused)
+		trace_writer_set_paused(recorder->writer, 0, true);
+	return recorder;
+}
+
+const char *recorder_session(const struct recorder *recorder)
+{
+	return recorder->session.variable;
+}
+
+void recorder_admit(const struct recorder *recorder, int socket)
+{
+	control_send(socket, recorder->session.variable, strlen(recorder->session.variable),
+		     recorder->session.fd);
+}
+
+static void drain_and_merge(struct recorder *recorder)
+{
+	g_autoptr(GPtrArray) sources = g_ptr_array_new();
+	uint64_t now = recording_clock_update(&recorder->clock);
+
+	while (recording_clock_now(&recorder->clock) < now + MERGE_LAG_NS)
+		continue;
+	recorder->round++;
+	watches_check(recorder, now);
+	uint64_t limit = slots_drain(recorder, sources, now);
+	kernel_streams_drain(recorder, sources);
+	g_ptr_array_add(sources, poller_source(recorder));
+	merge_sources(recorder, (struct source **)sources->pdata, sources->len,
+		      MIN(limit, schedule_next(recorder)));
+	watches_settle(recorder);
+	slots_recycle(recorder);
+}
+
+static uint64_t time_to_sleep(const struct recorder *recorder)
+{
+	uint64_t now = recording_clock_now(&recorder->clock), next = schedule_next(recorder);
+	uint64_t interval = CLAMP(now / 4, FIRST_ROUND_INTERVAL, ROUND_INTERVAL);
+
+	if (next <= now || watches_are_unsettled(recorder) || recorder->time < recorder->called_at)
+		return URGENT_INTERVAL;
+	return MIN(interval, next - now);
+}
+
+bool recorder_step(struct recorder *recorder)
+{
+	session_sleep(&recorder->session, recorder->doorbell, recorder->sleep_ns);
+	uint32_t doorbell = session_doorbell(&recorder->session);
+	/* Whoever rang may be waiting for an answer until the merge has come this far. */
+	if (doorbell != recorder->doorbell)
+		recorder->called_at = recording_clock_now(&recorder->clock);
+	recorder->doorbell = doorbell;
+
+	control_server_serve(recorder);
+	poller_poll(recorder, false);
+	drain_and_merge(recorder);
+	if (!schedule_act(recorder) || !watches_any_left(recorder))
+		return false;
+	if (!watches_are_unsettled(recorder))
+		watches_answer(recorder, ANSWER_DONE);
+	recorder->sleep_ns = time_to_sleep(recorder);
+	return true;
+}
+
+/* By the costs that docs/performance.md gives. */
+static uint64_t estimate_overhead(const struct recorder_tallies *tallies)
+{
+	return tallies->records * 20 + tallies->frames * 4 + tallies->counted_calls * 3 +
+	       tallies->threads * 30000 + tallies->switches * 700 + tallies->samples * 5000;
+}
+
+static void complete_run(struct recorder *recorder)
+{
+	/* Relaxed: a plain tally. */
+	uint32_t without_slot = atomic_load_explicit(
+		&recorder->session.header->threads_without_slot, memory_order_relaxed);
+
+	if (without_slot)
+		run_warn(recorder->run,
+			 "The locks and waits of %u threads were not observed: there was no memory "
+			 "for their rings. Lower WEFT_BUFFER, or raise `ulimit -v` or `ulimit -f`.",
+			 without_slot);
+	poller_warn_of_missing_counters(recorder);
+	tasks_warn_of_untraced(recorder);
+	run_host(recorder->run, 0)->throttled_ns =
+		machine_throttled_ns() - recorder->throttled_at_start;
+	recorder->run->overhead_ns = estimate_overhead(&recorder->tallies);
+	recorder->run->collector_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+	trace_writer_set_run(recorder->writer, recorder->run);
+}
+
+static char *describe_file(const struct recorder *recorder, const struct trace_totals *totals)
+{
+	g_autofree char *events = format_count(totals->events), *size = format_size(totals->bytes);
+	g_autofree char *quoted = strpbrk(recorder->path, " \t'\"$&;()<>|*?\\")
+					  ? g_shell_quote(recorder->path)
+					  : g_strdup(recorder->path);
+	return g_strdup_printf("recorded %s events (%s); read them with: weft report %s", events,
+			       size, quoted);
+}
+
+/* mpirun's own trace would take the name of rank 0's. */
+static bool is_mere_launcher(const struct recorder *recorder)
+{
+	/* Relaxed: a plain flag. */
+	return atomic_load_explicit(&recorder->session.header->ranks_departed,
+				    memory_order_relaxed);
+}
+
+static bool close_trace(struct recorder *recorder, char **closing_line)
+{
+	struct trace_writer *writer = g_steal_pointer(&recorder->writer);
+	g_autoptr(GError) error = NULL;
+	struct trace_totals totals;
+
+	if (is_mere_launcher(recorder)) {
+		trace_writer_discard(writer);
+		return true;
+	}
+	if (!trace_writer_finish(writer, recorder->end_time, &totals, &error)) {
+		*closing_line = g_strdup(error->message);
+		return false;
+	}
+	if (!recorder->settings->quiet)
+		*closing_line = describe_file(recorder, &totals);
+	return true;
+}
+
+bool recorder_finish(struct recorder *recorder, char **closing_line)
+{
+	struct shared_header *header = recorder->session.header;
+
+	*closing_line = NULL;
+	session_set_phase(&recorder->session, PHASE_FINISHING);
+	schedule_read_all(recorder);
+	complete_run(recorder);
+	/* The run is as long as its threads were, not as long as it took us to notice. */
+	g_autoptr(GPtrArray) live = tasks_threads(recorder);
+	if (live->len || !recorder->end_time)
+		recorder->end_time = recorder->time;
+	g_clear_pointer(&live, g_ptr_array_unref);
+
+	bool is_whole = close_trace(recorder, closing_line);
+	g_autofree char *printable = *closing_line ? text_printable(*closing_line) : NULL;
+	if (printable && !recorder->options.before_exec)
+		g_snprintf(header->closing_line, sizeof header->closing_line, "weft: %.1000s\n",
+			   printable);
+	watches_answer(recorder, printable && !recorder->options.before_exec
+					 ? ANSWER_PRINT_CLOSING_LINE
+					 : ANSWER_DONE);
+	free_recorder(recorder);
+	return is_whole;
+}
