@@ -18,6 +18,8 @@ struct address_space {
 	struct module_cache *cache;
 	pid_t pid;
 	GArray *placements; /* sorted, and none overlaps another */
+	/* Apart, since on aarch64 the kernel puts it in the hole between the loader's segments. */
+	struct placement vdso;
 	struct placement last_hit;
 	uint32_t generation;
 };
@@ -37,6 +39,7 @@ struct address_space *address_space_fork(const struct address_space *parent, pid
 	struct address_space *space = address_space_new(parent->cache, pid);
 
 	g_array_append_vals(space->placements, parent->placements->data, parent->placements->len);
+	space->vdso = parent->vdso;
 	space->generation = parent->generation;
 	return space;
 }
@@ -84,11 +87,16 @@ static const struct placement *first_overlap(const struct address_space *space, 
 	return placement_at(space, index);
 }
 
+static bool holds(const struct placement *placement, uint64_t address)
+{
+	return address - placement->start < placement->end - placement->start;
+}
+
 struct location address_space_locate(struct address_space *space, uint64_t address)
 {
-	struct placement *hit = &space->last_hit;
+	struct placement *hit = holds(&space->vdso, address) ? &space->vdso : &space->last_hit;
 
-	if (address - hit->start >= hit->end - hit->start) {
+	if (!holds(hit, address)) {
 		const struct placement *found = first_overlap(space, address, address + 1);
 		if (!found)
 			return (struct location){.address = address};
@@ -112,6 +120,10 @@ static void place(struct address_space *space, struct placement new)
 {
 	if (new.start >= new.end)
 		return;
+	if (strcmp(new.module->path, "[vdso]") == 0) {
+		space->vdso = new;
+		return;
+	}
 	const struct placement *old = first_overlap(space, new.start, new.end);
 	if (old && old->module == new.module && old->bias == new.bias) {
 		if (old->start <= new.start &&new.end <= old->end)

@@ -101,11 +101,11 @@ static const char *walk(const struct unwind_request *request, bool *whole)
 	return g_intern_string(names->str);
 }
 
-/* Linkers for aarch64 write no unwind table for their stubs. */
+/* Linkers for aarch64 write no unwind table for their stubs, and its vDSO has none. */
 static bool is_in_stub_without_table(const char *names)
 {
 #ifdef __aarch64__
-	return strstr(names, "+0x") && !strchr(names + 1, ' ')[1];
+	return (strstr(names, "+0x") || strstr(names, " __kernel_")) && !strchr(names + 1, ' ')[1];
 #else
 	return !names;
 #endif
