@@ -117,8 +117,10 @@ struct thread {
 
 	uint64_t usage[USAGE_VALUE_COUNT];
 	uint64_t told_since_usage[STATE_COUNT];
-	uint64_t owed[STATE_COUNT];         /* measured, but not yet placed */
-	double running_share, queued_share; /* of the time outside waits, at the last reading */
+	uint64_t owed[STATE_COUNT]; /* measured, but not yet placed */
+	uint64_t deferred_ns;       /* known not to be running, and left open by the last reading */
+	double running_share;       /* of the time outside waits, at the last reading */
+	double queued_share;        /* of the rest of it */
 
 	struct readings latest, base;
 	bool counters_read, counters_partial;

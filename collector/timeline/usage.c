@@ -113,8 +113,6 @@ static void place_running(struct thread *thread, uint64_t ns)
 {
 	uint64_t awake = total(thread, was_awake, STATE_RUNNING);
 	thread->owed[STATE_RUNNING] = 0;
-	if (awake)
-		thread->running_share = (double)MIN(ns, awake) / (double)awake;
 	if (ns <= awake) {
 		move_in_proportion(thread, was_awake, STATE_RUNNING, STATE_BLOCKED, awake - ns);
 	} else if (!thread->usage_due) {
@@ -258,16 +256,24 @@ static void tell_segments(struct replay *replay, struct thread *thread)
 	g_array_set_size(thread->segments, 0);
 }
 
+/* With no reading to go by, the thread is taken to go on as it did before the last one. */
+static void extrapolate(struct thread *thread)
+{
+	uint64_t awake = total(thread, was_awake, STATE_RUNNING);
+	uint64_t running =
+		(uint64_t)((double)excess(awake, thread->deferred_ns) * thread->running_share);
+	uint64_t absent = excess(awake, running);
+
+	move_in_proportion(thread, was_awake, STATE_RUNNING, STATE_BLOCKED, absent);
+	move_in_proportion(thread, was_awake, STATE_BLOCKED, STATE_PREEMPTED,
+			   (uint64_t)((double)absent * thread->queued_share));
+	thread->deferred_ns = 0;
+}
+
 void usage_flush(struct replay *replay, struct thread *thread, bool last)
 {
-	if (!thread->has_switches) {
-		/* It is taken to go on as it did before the last reading. */
-		double awake = (double)total(thread, was_awake, STATE_RUNNING);
-		uint64_t absent = (uint64_t)(awake * (1 - thread->running_share));
-		move_in_proportion(thread, was_awake, STATE_RUNNING, STATE_BLOCKED, absent);
-		move_in_proportion(thread, was_awake, STATE_BLOCKED, STATE_PREEMPTED,
-				   (uint64_t)(awake * thread->queued_share));
-	}
+	if (!thread->has_switches)
+		extrapolate(thread);
 	tell_segments(replay, thread);
 	if (last)
 		send_span(replay, thread);
@@ -294,13 +300,44 @@ static void count_switches(struct thread *thread, const uint64_t *added)
 	}
 }
 
-static void note_queued_share(struct thread *thread)
+/*
+ * The kernel counts a turn in the queue only when it is over. So what a reading leaves unexplained
+ * may be a turn that is still going on, and is left open for the next reading to decide.
+ */
+static uint64_t defer_unexplained(struct thread *thread, const uint64_t *added)
 {
+	enum {
+		LONGEST_TURN_NS = 250000000
+	};
+	bool read_by_itself = added[USAGE_VOLUNTARY_SWITCHES] != USAGE_UNKNOWN;
+	if (read_by_itself || thread->waiting || thread->wait_changed || !thread->segments->len ||
+	    added[USAGE_CPU_NS] == USAGE_UNKNOWN || added[USAGE_RUN_QUEUE_NS] == USAGE_UNKNOWN)
+		return 0;
+	struct segment *last =
+		&g_array_index(thread->segments, struct segment, thread->segments->len - 1);
+	uint64_t ns = excess(total(thread, was_awake, STATE_RUNNING),
+			     due(thread, STATE_RUNNING, added[USAGE_CPU_NS]));
+	ns = excess(ns, due(thread, STATE_PREEMPTED, added[USAGE_RUN_QUEUE_NS]));
+	ns = MIN(MIN(ns, last->ns[STATE_RUNNING]), LONGEST_TURN_NS);
+	last->ns[STATE_RUNNING] -= ns;
+	thread->since -= ns;
+	return ns;
+}
+
+static void estimate_without_switches(struct thread *thread, const uint64_t *added)
+{
+	uint64_t deferred_before = thread->deferred_ns;
+	thread->deferred_ns = defer_unexplained(thread, added);
+	estimate(thread, added);
+
+	uint64_t running = total(thread, was_awake, STATE_RUNNING);
 	uint64_t queued = total(thread, was_awake, STATE_PREEMPTED);
-	uint64_t awake = queued + total(thread, was_awake, STATE_RUNNING) +
-			 total(thread, was_awake, STATE_BLOCKED);
+	uint64_t absent = queued + total(thread, was_awake, STATE_BLOCKED) + thread->deferred_ns;
+	uint64_t awake = running + excess(absent, deferred_before);
 	if (awake)
-		thread->queued_share = (double)queued / (double)awake;
+		thread->running_share = (double)running / (double)awake;
+	if (absent) /* a thread that mostly queues is far likelier to be queued than blocked */
+		thread->queued_share = 2 * queued > absent ? 1 : (double)queued / (double)absent;
 }
 
 void usage_read(struct replay *replay, struct thread *thread, const struct event *event)
@@ -314,8 +351,7 @@ void usage_read(struct replay *replay, struct thread *thread, const struct event
 		states_cut(replay, thread, event->time);
 	if (!thread->has_switches) {
 		count_switches(thread, added);
-		estimate(thread, added);
-		note_queued_share(thread);
+		estimate_without_switches(thread, added);
 	} else if (thread->lossy && switches_disagree(thread, added[USAGE_CPU_NS])) {
 		forget_switches(thread);
 		estimate(thread, added);

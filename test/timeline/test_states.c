@@ -200,6 +200,18 @@ Test(estimates, a_reading_that_lags_is_made_good_by_the_next)
 	assert_number(thread->state_ns[STATE_PREEMPTED], 100);
 }
 
+Test(estimates, a_turn_in_the_queue_that_spans_a_reading_is_not_blocked)
+{
+	script_values(a, 100, EVENT_USAGE, 20, 50, UNKNOWN, UNKNOWN);
+	script_values(a, 200, EVENT_USAGE, 40, 160, 0, 9);
+	script_values(b, 100, EVENT_USAGE, 20, 0, UNKNOWN, UNKNOWN);
+	script_values(b, 150, EVENT_USAGE, 20, 0, UNKNOWN, UNKNOWN);
+	struct heard *heard = hear(s, 200);
+
+	assert_spans(heard, a, "P0-50 R50-70 P70-180 R180-200");
+	assert_spans(heard, b, "R0-20 B20-200");
+}
+
 Test(estimates, any_value_may_be_unknown)
 {
 	script_values(a, 100, EVENT_USAGE, 60, UNKNOWN, 0, 5);
