@@ -7,6 +7,7 @@
 enum weight_kind {
 	WEIGHT_SAMPLED,
 	WEIGHT_IN_KERNEL, /* running inside a blocking call, where no sample is taken */
+	WEIGHT_PREEMPTED,
 	WEIGHT_ASLEEP,
 	WEIGHT_UNKNOWN,
 	WEIGHT_KIND_COUNT
@@ -50,9 +51,12 @@ static void add_weight(struct path_profile *profile, enum call call, uint32_t st
 	profile->total_ns[kind] += ns;
 }
 
-void path_profile_add_sample(struct path_profile *profile, uint32_t stack, uint64_t ns)
+void path_profile_add_sample(struct path_profile *profile, uint32_t stack, uint64_t ns,
+			     uint64_t preempted_ns)
 {
 	add_weight(profile, CALL_none, stack, WEIGHT_SAMPLED, ns);
+	if (preempted_ns)
+		add_weight(profile, CALL_none, stack, WEIGHT_PREEMPTED, preempted_ns);
 }
 
 void path_profile_add_span(struct path_profile *profile, const struct span *span,
@@ -63,6 +67,8 @@ void path_profile_add_span(struct path_profile *profile, const struct span *span
 		add_weight(profile, span->call, span->stack, WEIGHT_ASLEEP, ns);
 	else if (activity == PATH_UNKNOWN)
 		add_weight(profile, span->call, span->stack, WEIGHT_UNKNOWN, ns);
+	else if (activity == PATH_PREEMPTED && span->stack)
+		add_weight(profile, span->call, span->stack, WEIGHT_PREEMPTED, ns);
 	else if (activity == PATH_RUNNING && span->stack && !spins)
 		add_weight(profile, span->call, span->stack, WEIGHT_IN_KERNEL, ns);
 }
@@ -125,7 +131,7 @@ static int by_key(const void *a, const void *b)
 }
 
 static void count_weights(struct tallies *tallies, struct path_profile *profile,
-			  uint64_t sampled_ns, uint64_t kernel_ns)
+			  uint64_t sampled_ns, uint64_t kernel_ns, uint64_t preempted_ns)
 {
 	g_autoptr(GList) weights = g_list_sort(g_hash_table_get_keys(profile->weights), by_key);
 	uint64_t *totals = profile->total_ns;
@@ -144,6 +150,10 @@ static void count_weights(struct tallies *tallies, struct path_profile *profile,
 			    take_part(weight->ns[WEIGHT_IN_KERNEL], &totals[WEIGHT_IN_KERNEL],
 				      &kernel_ns),
 			    true);
+		count_stack(tallies, PATH_WAITING_FOR_CORE, stack,
+			    take_part(weight->ns[WEIGHT_PREEMPTED], &totals[WEIGHT_PREEMPTED],
+				      &preempted_ns),
+			    false);
 		count_stack(tallies, bare ? call : NULL, stack, weight->ns[WEIGHT_ASLEEP], false);
 		count_stack(tallies, PATH_NO_KNOWN_CAUSE, stack, weight->ns[WEIGHT_UNKNOWN], false);
 	}
@@ -168,11 +178,12 @@ GArray *path_profile_finish(struct path_profile *profile, const struct definitio
 	uint64_t unsampled = MIN(unsampled_ns, activity[PATH_RUNNING] - sampled);
 	uint64_t kernel = activity[PATH_RUNNING] - sampled - unsampled;
 	uint64_t in_calls = MIN(kernel, profile->total_ns[WEIGHT_IN_KERNEL]);
+	uint64_t placed = MIN(activity[PATH_PREEMPTED], profile->total_ns[WEIGHT_PREEMPTED]);
 
-	count_weights(&tallies, profile, sampled, in_calls);
+	count_weights(&tallies, profile, sampled, in_calls, placed);
 	count_stack(&tallies, PATH_KERNEL, 0, kernel - in_calls, true);
 	count_stack(&tallies, PATH_NOT_SAMPLED, 0, unsampled, true);
-	count_stack(&tallies, PATH_WAITING_FOR_CORE, 0, activity[PATH_PREEMPTED], false);
+	count_stack(&tallies, PATH_WAITING_FOR_CORE, 0, activity[PATH_PREEMPTED] - placed, false);
 	count_stack(&tallies, PATH_NO_KNOWN_CAUSE, 0,
 		    activity[PATH_UNKNOWN] - profile->total_ns[WEIGHT_UNKNOWN], false);
 	count_stack(&tallies, PATH_NOT_RECORDED, 0, activity[PATH_PAUSED], false);

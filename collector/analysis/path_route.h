@@ -22,7 +22,9 @@ void path_survey(struct critical_path *path, struct trace *trace,
 struct path_profile;
 
 struct path_profile *path_profile_new(void);
-void path_profile_add_sample(struct path_profile *profile, uint32_t stack, uint64_t ns);
+/* `preempted_ns`: the thread's time off its core, outside waits, since its sample before. */
+void path_profile_add_sample(struct path_profile *profile, uint32_t stack, uint64_t ns,
+			     uint64_t preempted_ns);
 void path_profile_add_span(struct path_profile *profile, const struct span *span,
 			   enum path_activity activity, uint64_t ns);
 /* Frees the profile. `unsampled_ns` is running time of threads too short to have a sample. */

@@ -14,11 +14,13 @@ struct visit {
 };
 
 struct traveller {
-	GArray *visits;      /* in order of time; NULL if the path never comes here */
-	guint at_span;       /* the first visit that is not yet all in pieces */
-	guint at_event;      /* the first that was not over at the latest hold or sample */
-	uint64_t done_until; /* pieces reach to here */
-	bool sampled;
+	GArray *visits;        /* in order of time; NULL if the path never comes here */
+	guint at_span;         /* the first visit that is not yet all in pieces */
+	guint at_event;        /* the first that was not over at its latest event */
+	uint64_t done_until;   /* pieces reach to here */
+	uint64_t preempted_ns; /* on the path, since its last sample or wait */
+	uint64_t on_path_at_switch;
+	bool sampled, is_preempted;
 	struct path_thread totals;
 };
 
@@ -204,19 +206,38 @@ static void on_hold(void *context, const struct hold *hold)
 	holding->contended_ns += hold->contended ? ns : 0;
 }
 
-static void on_sample(void *context, const struct timeline_thread *thread, int cpu,
-		      const struct event *event)
+static void take_sample(struct survey *survey, struct traveller *traveller,
+			const struct event *event)
 {
-	struct survey *survey = context;
-	struct traveller *traveller = traveller_of(survey, thread);
-	(void)cpu;
-	if (!traveller || event->value <= 0)
-		return;
-	traveller->sampled = true;
 	const struct leg *leg = visit_now(traveller, event->time)->leg;
-	if (event->time > leg->begin && event->time <= leg->end)
+	if (event->time > leg->begin && event->time <= leg->end && event->value > 0)
 		path_profile_add_sample(survey->profile, event->stack,
-					MIN((uint64_t)event->value, survey->path->length_ns));
+					MIN((uint64_t)event->value, survey->path->length_ns),
+					traveller->preempted_ns);
+	traveller->sampled = true;
+	traveller->preempted_ns = 0;
+}
+
+/* A preempted thread is taken to have been where its next sample finds it, unless a wait is first.
+ */
+static void on_event(void *context, const struct timeline_thread *thread, int cpu,
+		     const struct event *event)
+{
+	struct traveller *traveller = traveller_of(context, thread);
+	(void)cpu;
+	if (!traveller)
+		return;
+	if (event->kind == EVENT_SAMPLE) {
+		take_sample(context, traveller, event);
+		return;
+	}
+	uint64_t on_path = on_path_until(visit_now(traveller, event->time), event->time);
+	if (event->kind == EVENT_WAIT_END)
+		traveller->preempted_ns = 0;
+	else if (event->kind == EVENT_SWITCH_IN && traveller->is_preempted)
+		traveller->preempted_ns += on_path - traveller->on_path_at_switch;
+	traveller->is_preempted = event->kind == EVENT_SWITCH_OUT && event->flags & FLAG_PREEMPTED;
+	traveller->on_path_at_switch = on_path;
 }
 
 static void plan_visit(struct survey *survey, const struct leg *leg)
@@ -339,14 +360,16 @@ void path_survey(struct critical_path *path, struct trace *trace,
 				.thread_count = thread_count,
 				.holdings = pair_table_new(g_free),
 				.profile = path_profile_new()};
-	struct timeline_observer observer = {.context = &survey,
-					     .thread_start = on_thread_start,
-					     .thread_end = on_thread_end,
-					     .span = on_span,
-					     .hold = on_hold,
-					     .event = on_sample,
-					     .event_kinds = EVENT_BIT(EVENT_SAMPLE),
-					     .all_threads = true};
+	struct timeline_observer observer = {
+		.context = &survey,
+		.thread_start = on_thread_start,
+		.thread_end = on_thread_end,
+		.span = on_span,
+		.hold = on_hold,
+		.event = on_event,
+		.event_kinds = EVENT_BIT(EVENT_SAMPLE) | EVENT_BIT(EVENT_SWITCH_IN) |
+			       EVENT_BIT(EVENT_SWITCH_OUT) | EVENT_BIT(EVENT_WAIT_END),
+		.all_threads = true};
 
 	path->pieces = g_array_new(false, false, sizeof(struct path_piece));
 	path->threads = g_array_new(false, false, sizeof(struct path_thread));

@@ -179,6 +179,20 @@ Test(critical_path, is_filled_with_samples)
 	assert_number(function("afterwards").ns + function("bystander").ns, 0);
 }
 
+Test(critical_path, a_function_includes_the_time_that_it_was_preempted)
+{
+	script_samples(a, 0, 20, 10, "before < main");
+	script_preempted(a, 25, 65);
+	script_samples(a, 60, 100, 10, "serial < main");
+	walk(100, TIMELINE_EVERYTHING);
+
+	assert_number(function("serial").ns, 80);
+	assert_number(function("serial").self_ns, 40);
+	assert_number(function("serial").running_ns, 40);
+	assert_number(function("before").ns, 20);
+	assert_number(function(PATH_WAITING_FOR_CORE).self_ns, 40);
+}
+
 Test(parallelism, over_time_and_by_pool)
 {
 	struct actor workers[] = {{.script = s, .id = 4}, {.script = s, .id = 5}};

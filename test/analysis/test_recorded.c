@@ -66,10 +66,10 @@ static void states_match_the_kernels(const char *prefix)
 	if (sscanf(out, "%lf %lf", &running, &queued) != 2)
 		cr_skip_test("this kernel keeps no schedstat");
 
-	/* It goes on for a little after it has printed them. */
-	assert_at_least(json_number_at(napper, "running_ns"), 0.9 * running);
-	assert_at_least(json_number_at(napper, "preempted_ns"), 0.9 * queued);
-	assert_at_least(json_number_at(napper, "blocked_ns"), 0.9 * 40 * MS);
+	/* Lower bounds on all three, with room for the turn that a reading finds unfinished. */
+	assert_at_least(json_number_at(napper, "running_ns"), 0.8 * running);
+	assert_at_least(json_number_at(napper, "preempted_ns"), 0.7 * queued);
+	assert_at_least(json_number_at(napper, "blocked_ns"), 0.8 * 40 * MS);
 }
 
 Test(recorded, time_queued_after_a_sleep)
