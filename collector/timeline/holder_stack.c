@@ -93,13 +93,16 @@ uint32_t holder_stack_merge(struct replay *replay, const struct thread *thread, 
 	}
 	if (merged->stack != acquire && merged->telling) {
 		memo_at(replay->full_stacks, thread->told.index, acquire)->stack = merged->stack;
+		memo_at(replay->full_stacks, NO_THREAD, acquire)->stack = merged->stack;
 	}
 	return merged->stack;
 }
 
 uint32_t holder_stack_recall(struct replay *replay, uint32_t thread_index, uint32_t stack)
 {
-	uint64_t key = pair_key(thread_index, stack);
-	const struct stack_memo *memo = g_hash_table_lookup(replay->full_stacks, &key);
+	uint64_t own = pair_key(thread_index, stack), anyones = pair_key(NO_THREAD, stack);
+	const struct stack_memo *memo = g_hash_table_lookup(replay->full_stacks, &own);
+	if (!memo)
+		memo = g_hash_table_lookup(replay->full_stacks, &anyones);
 	return memo ? memo->stack : stack;
 }

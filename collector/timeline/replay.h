@@ -238,7 +238,7 @@ void wakes_leave(struct replay *replay, struct open_wait *wait, uint32_t joined)
 /* holder_stack.c */
 uint32_t holder_stack_merge(struct replay *replay, const struct thread *thread, uint32_t acquire,
 			    uint32_t release);
-/* The full stack with which this thread last held a lock from this site, else the site. */
+/* The full stack with which this thread, or else any, last held a lock from this site. */
 uint32_t holder_stack_recall(struct replay *replay, uint32_t thread_index, uint32_t stack);
 
 /* blame.c. A lock has a ledger while it has waiters. */

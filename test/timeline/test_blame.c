@@ -132,6 +132,16 @@ Test(blame, one_site_has_one_stack_however_it_was_recorded)
 	assert_number(heard_wait(heard, b, 0)->shares[0].stack, script_stack(s, whole));
 }
 
+Test(blame, a_bare_site_borrows_another_threads_callers)
+{
+	script_acquire(a, 0, "lock", "@rebuild cache.c:88");
+	script_release(a, 10, "lock", "rebuild cache.c:95 < worker main.c:12");
+	script_hold(c, 10, 20, "lock", "@rebuild cache.c:88");
+	script_lock_wait(b, 0, 20, "lock", NULL);
+	struct heard *heard = hear(s, 100);
+	assert_stack(heard, share_of(heard_wait(heard, b, 0), c).stack, "rebuild:88 worker:12");
+}
+
 Test(blame, a_tail_called_unlock_does_not_hide_the_holder)
 {
 	script_acquire(a, 0, "lock", "@rebuild cache.c:88");
