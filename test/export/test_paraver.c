@@ -19,7 +19,8 @@ Test(paraver, states_tile_each_thread, .init = write_contended_run)
 							       "1:0:1:1:2:600:650:40\n"
 							       "1:2:1:1:2:650:700:1\n"
 							       "1:0:1:1:2:700:800:41\n"
-							       "1:2:1:1:2:800:900:1\n");
+							       "1:2:1:1:2:800:900:1\n"
+							       "1:0:1:1:2:900:1000:0\n");
 	expect_contains(shell_ok("cat t.row"), "LEVEL THREAD SIZE 2\nmain (tid ");
 }
 

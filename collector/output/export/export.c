@@ -55,6 +55,8 @@ bool export_run(const struct export_format *format, struct export_job *job, GErr
 {
 	if (!check_job(format, job, error))
 		return false;
+	g_autoptr(GHashTable) sites = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	job->sites = sites;
 	if (format->traits & EXPORT_MANY_FILES)
 		return format->write(job, NULL, error);
 
@@ -112,6 +114,19 @@ char *export_command_line(const struct export_job *job)
 	char **command = trace_run(job->trace)->command;
 	g_autofree char *line = command ? g_strjoinv(" ", command) : g_strdup("");
 	return text_printable(line);
+}
+
+const char *export_site(struct export_job *job, uint32_t stack)
+{
+	const struct definitions *definitions = trace_definitions(job->trace);
+	if (definitions_stack(definitions, stack)->depth == 0)
+		return "";
+	char *site = g_hash_table_lookup(job->sites, GUINT_TO_POINTER(stack));
+	if (!site) {
+		site = frame_describe(definitions_site(definitions, stack));
+		g_hash_table_insert(job->sites, GUINT_TO_POINTER(stack), site);
+	}
+	return site;
 }
 
 GHashTable *export_names_new(void)

@@ -14,7 +14,8 @@ struct export_job {
 	bool by_thread, by_object;
 	/* Results. */
 	struct timeline_totals totals;
-	GPtrArray *notes; /* what the user should know about the output; it frees them */
+	GPtrArray *notes;  /* what the user should know about the output; it frees them */
+	GHashTable *sites; /* private */
 };
 
 enum export_trait {
@@ -52,6 +53,8 @@ void export_replay(struct export_job *job, struct timeline_observer observer, un
 void export_note(struct export_job *job, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* The recorded command line, printable. The caller frees it. */
 char *export_command_line(const struct export_job *job);
+/* "worker (cache.c:88)" for a stack, or "". The job keeps it, since finding a site is slow. */
+const char *export_site(struct export_job *job, uint32_t stack);
 /* Numbers names from 1 in order of first use. `names` is a string table that frees its keys. */
 uint32_t export_number(GHashTable *names, const char *name, bool *is_new);
 GHashTable *export_names_new(void);

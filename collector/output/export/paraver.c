@@ -125,6 +125,17 @@ static void write_unborn_states(const struct paraver *out)
 	}
 }
 
+/* Without a state after its last, Paraver would leave a thread on its core. */
+static void write_stop(const struct paraver *out, const struct item *item)
+{
+	struct item rest = *item;
+	bool for_good = item->end == item->begin;
+	if (for_good)
+		rest.end = out->chronicle->job->totals.to;
+	bool ended = for_good && chronicle_thread(out->chronicle, item->thread)->exited;
+	write_state(out, &rest, ended ? PARAVER_IDLE : PARAVER_NOT_TRACING);
+}
+
 static void write_arrow(const struct paraver *out, const struct item *item)
 {
 	const struct row *from = &out->rows[item->thread], *to = &out->rows[item->other];
@@ -262,7 +273,7 @@ static void write_item(void *context, const struct item *item)
 		write_state(out, item, paraver_state(item->detail, item->other));
 		break;
 	case ITEM_STOP:
-		write_state(out, item, PARAVER_NOT_TRACING);
+		write_stop(out, item);
 		break;
 	case ITEM_WAKE:
 		write_arrow(out, item);

@@ -206,10 +206,7 @@ static void annotate_number(struct perfetto *out, struct draft *draft, const cha
 static void annotate_site(struct perfetto *out, struct draft *draft, const char *name,
 			  uint32_t stack)
 {
-	if (definitions_stack(out->definitions, stack)->depth == 0)
-		return;
-	g_autofree char *site = frame_describe(definitions_site(out->definitions, stack));
-	annotate_text(out, draft, name, site);
+	annotate_text(out, draft, name, export_site(out->chronicle->job, stack));
 }
 
 static void attach_stack(struct perfetto *out, struct draft *draft, uint32_t stack)

@@ -11,6 +11,7 @@ enum {
 };
 
 struct unit_output {
+	struct export_job *job;
 	const struct run *run;
 	const struct definitions *definitions;
 	FILE *stream;
@@ -20,7 +21,8 @@ struct unit_output {
 static uint64_t write_units(struct export_job *job, FILE *stream,
 			    void (*write)(void *context, const struct work_unit *unit))
 {
-	struct unit_output out = {trace_run(job->trace), trace_definitions(job->trace), stream, 0};
+	struct unit_output out = {job, trace_run(job->trace), trace_definitions(job->trace), stream,
+				  0};
 	struct unit_cutter *cutter = unit_cutter_new(job->trace, write, &out);
 	export_replay(job, unit_cutter_observer(cutter), SHOWS_STATES);
 	work_summary_free(unit_cutter_finish(cutter, &job->totals));
@@ -59,9 +61,6 @@ static void write_row(void *context, const struct work_unit *unit)
 	FILE *stream = out->stream;
 	const struct process *process =
 		definitions_process(out->definitions, unit->thread->process);
-	g_autofree char *site =
-		unit->stack ? frame_describe(definitions_site(out->definitions, unit->stack))
-			    : NULL;
 
 	fprintf(stream, "%" PRIu64, unit->id);
 	write_text_field(stream, run_host(out->run, process->host)->name);
@@ -75,7 +74,7 @@ static void write_row(void *context, const struct work_unit *unit)
 	write_text_field(stream, unit->name);
 	write_text_field(stream, unit->ended_by ? call_info(unit->ended_by)->name : "");
 	write_text_field(stream, definitions_object(out->definitions, unit->object)->name);
-	write_text_field(stream, site ? site : "");
+	write_text_field(stream, export_site(out->job, unit->stack));
 
 	fputc(',', stream);
 	for (size_t i = 0; i < unit->dependency_count; i++)
