@@ -171,7 +171,7 @@ static void put_row(struct sheet *sheet, const GPtrArray *cells, const unsigned 
 void sheet_table_end(struct sheet *sheet)
 {
 	size_t count = strlen(sheet->alignments);
-	g_autofree unsigned *widths = measure_columns(sheet, count);
+	unsigned *widths = measure_columns(sheet, count);
 
 	for (guint i = 0; i < sheet->lines->len; i++) {
 		const GPtrArray *line = sheet->lines->pdata[i];
@@ -180,6 +180,7 @@ void sheet_table_end(struct sheet *sheet)
 		else
 			put(sheet, line->pdata[0]);
 	}
+	g_free(widths);
 	g_ptr_array_set_size(sheet->lines, 0);
 	sheet->alignments = NULL;
 }
