@@ -124,17 +124,16 @@ static GPtrArray *match(const struct summary *old, const GPtrArray *old_rows,
 }
 
 /* What is left of a name without what a rebuild changes. Sharding `lock` makes it `lock[]`. */
-static char *lasting_name(const struct lock_row *lock, const struct object *object)
+static char *lasting_name(const struct object *object)
 {
-	const char *name = lock->name, *end = NULL;
-
 	if (object->naming == NAMED_BY_ADDRESS)
 		return g_strdup("");
-	if (object->naming == NAMED_BY_SITE)
-		end = g_strrstr(name, " (");
-	else if (object->naming == NAMED_BY_VARIABLE)
-		end = g_strrstr(name, "[]") ?: g_strrstr(name, "+0x");
-	return end ? g_strndup(name, (gsize)(end - name)) : g_strdup(name);
+	g_autofree char *stem = lock_name_stem(object);
+	char *place = object->naming == NAMED_BY_SITE ? g_strrstr(stem, " (") : NULL;
+	if (place)
+		*place = '\0';
+	g_auto(GStrv) parts = g_strsplit(stem, "[]", -1);
+	return g_strjoinv("", parts);
 }
 
 static void describe_lock(const struct summary *summary, struct candidate *candidate)
@@ -142,9 +141,9 @@ static void describe_lock(const struct summary *summary, struct candidate *candi
 	const struct definitions *definitions = trace_definitions(summary->trace);
 	const struct lock_row *lock = candidate->row;
 	const struct object *object = definitions_object(definitions, lock->object);
-	const struct frame *site = definitions_site(definitions, object->stack);
+	const struct frame *site = summary_site(summary, object->stack);
 	const struct site_row *waiter = lock->waiters ? lock->waiters->pdata[0] : NULL;
-	g_autofree char *name = lasting_name(lock, object);
+	g_autofree char *name = lasting_name(object);
 	g_autofree char *file = g_path_get_basename(site->file);
 	g_autofree char *place = g_strjoin("\n", name, file, site->function, NULL);
 
@@ -153,7 +152,7 @@ static void describe_lock(const struct summary *summary, struct candidate *candi
 	candidate->keys[0] = g_strdup(place);
 	if (waiter)
 		candidate->keys[1] = g_strjoin(
-			"\n", place, definitions_site(definitions, waiter->stack)->function, NULL);
+			"\n", place, summary_site(summary, waiter->stack)->function, NULL);
 	if (!*name)
 		return;
 	candidate->keys[2] = g_strjoin("\n", place, lock->name, NULL);

@@ -17,6 +17,7 @@ struct summary *summary_with(struct trace *trace, const struct timeline_filter *
 	summary->trace = trace;
 	summary->tables = g_new0(struct summary_tables, 1);
 	summary->tables->names = g_string_chunk_new(4096);
+	summary->tables->site_by_stack = g_hash_table_new(NULL, NULL);
 	summary->tables->sites = sites_new(trace_definitions(trace));
 	for (size_t i = 0; i < own_count; i++)
 		observers[i] = tables[i]->start(summary);
@@ -63,6 +64,7 @@ void summary_free(struct summary *summary)
 		rows_free(all[i]);
 	g_free(summary->activity.counters);
 	g_string_chunk_free(summary->tables->names);
+	g_hash_table_unref(summary->tables->site_by_stack);
 	g_free(summary->tables->lock_by_object);
 	g_free(summary->tables);
 	g_free(summary);
@@ -81,6 +83,18 @@ const struct thread_row *summary_thread(const struct summary *summary, uint32_t 
 const struct lock_row *summary_lock(const struct summary *summary, uint32_t object)
 {
 	return summary->tables->lock_by_object[object];
+}
+
+const struct frame *summary_site(const struct summary *summary, uint32_t stack)
+{
+	GHashTable *known = summary->tables->site_by_stack;
+	const struct frame *site = g_hash_table_lookup(known, GUINT_TO_POINTER(stack));
+
+	if (!site) {
+		site = definitions_site(trace_definitions(summary->trace), stack);
+		g_hash_table_insert(known, GUINT_TO_POINTER(stack), (void *)site);
+	}
+	return site;
 }
 
 bool summary_saw(const struct summary *summary, enum event_group group)

@@ -37,6 +37,7 @@ struct thread_row {
 	uint32_t index, process, tid;
 	const char *name;
 	uint32_t entry_stack;
+	uint32_t first_stack; /* the first whole one at which it was sampled or waited, or 0 */
 	uint64_t start, end;
 	bool exited;
 	const struct pool_row *pool; /* NULL if it is not selected */
@@ -78,6 +79,9 @@ struct lock_row {
 	struct histogram waits, holds;
 	GPtrArray *waiters, *holders; /* struct site_row; NULL if nobody waited */
 };
+
+/* "shards[].lock" for "shards[3].lock", and "shards" for "shards+0x40". The caller frees it. */
+char *lock_name_stem(const struct object *object);
 
 /* The waits in one call from one stack, for anything but a lock. */
 struct wait_row {
@@ -176,6 +180,8 @@ void summary_free(struct summary *summary);
 const struct thread_row *summary_thread(const struct summary *summary, uint32_t index);
 /* NULL if no selected thread used it. */
 const struct lock_row *summary_lock(const struct summary *summary, uint32_t object);
+/* definitions_site(), remembered: it takes microseconds a frame. */
+const struct frame *summary_site(const struct summary *summary, uint32_t stack);
 /* Whether the group was on, and libweft was in some process to see it. */
 bool summary_saw(const struct summary *summary, enum event_group group);
 /* The cores that the run could use, over all hosts, quotas considered. */

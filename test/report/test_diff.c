@@ -103,7 +103,9 @@ Test(diff, more_time_for_the_same_work_fails)
 
 Test(diff, moved_lines_and_offsets_still_match)
 {
-	const char *pairs[][2] = {{"make (c.c:10)", "make (c.c:25)"}, {"state+0x40", "state+0x48"}};
+	const char *pairs[][2] = {{"make (c.c:10)", "make (c.c:25)"},
+				  {"state+0x40", "state+0x48"},
+				  {"cache_lock", "cache_lock[3]"}};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++) {
 		write_run("old.weft", (struct workload){pairs[i][0], 2, MS, MS, 0});

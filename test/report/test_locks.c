@@ -173,6 +173,18 @@ Test(locks, those_of_one_site_or_array_are_a_group)
 	expect_match(shell_ok("$WEFT report --per-lock t.weft"), "^  shards\\+0x40 #2 ");
 }
 
+Test(locks, elements_are_grouped_by_member)
+{
+	const char *names[] = {"table[0].lock", "table[12].lock", "table[0].stats",
+			       "table[1].stats"};
+	for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+		script_hold(a, 10 * i, 10 * i + 5, names[i], NULL);
+	json_t *groups = at(json_report(script, 200, ""), "lock_groups");
+
+	expect_number(json_find(groups, "name", "table[].lock"), "locks", 2);
+	expect_number(json_find(groups, "name", "table[].stats"), "locks", 2);
+}
+
 Test(locks, lost_events_make_estimates_and_a_warning)
 {
 	script_hold(a, 10, 20, "m", NULL);

@@ -33,7 +33,7 @@ Test(tables, states_add_up_for_threads_pools_and_cores)
 	expect_number(report, "totals/running_ns", 190);
 	expect_at(report, "cpus/2", "{'host':'host','cpu':2,'busy_ns':30}");
 	expect_match(shell_ok("LC_ALL=C $WEFT report t.weft"),
-		     "^  worker-\\* x2 +180 ns +#{8}=\\.{7} +50% +6% +44% +unexplained 28%, sleep "
+		     "^  worker-\\* x2 +180 ns +#{6}=\\.{5} +50% +6% +44% +unexplained 28%, sleep "
 		     "17%$");
 }
 
@@ -53,6 +53,22 @@ Test(tables, unnamed_threads_are_pooled_by_their_function)
 	expect_number(json_find(pools, "label", "writer"), "threads", 2);
 	expect_number(json_find(pools, "label", "reader"), "threads", 1);
 	expect_number(json_find(pools, "label", "app (main)"), "threads", 1);
+}
+
+Test(tables, threads_of_a_runtime_are_pooled_by_what_they_run)
+{
+	const char *stacks[] = {"produce < std::thread::_M_run",
+				"take < consume < std::thread::_M_run",
+				"consume < std::thread::_M_run"};
+	for (size_t i = 0; i < G_N_ELEMENTS(stacks); i++) {
+		struct actor *actor = script_thread(script, 0, "app", a);
+		actor->start->stack = script_stack(script, "std::execute_native_thread_routine");
+		script_sleep(actor, 10, 20, stacks[i]);
+	}
+	json_t *pools = at(json_report(script, 100, ""), "pools");
+
+	expect_number(json_find(pools, "label", "consume"), "threads", 2);
+	expect_number(json_find(pools, "label", "produce"), "threads", 1);
 }
 
 Test(tables, what_was_not_measured_is_null)
@@ -107,8 +123,9 @@ Test(tables, waits_are_grouped_by_call_site_with_their_wakers)
 	expect_at(report, "waits/1/site/function", "'nap'");
 	expect_number(report, "slowest_waits/0/wait_ns", 60);
 	expect_number(report, "slowest_waits/0/tid", c->tid);
-	expect_match(shell_ok("$WEFT report t.weft"),
-		     "sem_wait in take \\(q.c:40\\) +2 +100 ns.*\n.*woken by put \\(q.c:22\\)");
+	expect_match(
+		shell_ok("$WEFT report t.weft"),
+		"sem_wait in take \\(q.c:40\\) < worker +2 +100 ns.*\n.*woken by put \\(q.c:22\\)");
 }
 
 Test(tables, the_last_to_reach_a_barrier_is_named)

@@ -95,6 +95,17 @@ Test(text, shortens_cxx_names_and_skips_wrappers)
 		"run::\\{lambda#1\\}::operator\\(\\)$");
 }
 
+Test(text, gives_up_namespaces_before_names)
+{
+	struct sheet *sheet = sheet_new(&(struct terminal){.width = 100});
+
+	cr_expect_str_eq(sheet_cut(sheet, "db::Table::put < db::impl::Log::add", 28),
+			 "db::Table::put < Log::add");
+	cr_expect_str_eq(sheet_cut(sheet, "db::Table::put < db::impl::Log::add", 15),
+			 "Table::put < ..");
+	sheet_free(sheet);
+}
+
 Test(text, throttling_stands_beside_the_locks)
 {
 	struct script *script = small("waiter");

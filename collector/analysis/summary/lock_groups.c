@@ -2,8 +2,9 @@
 #include "analysis/summary/table.h"
 
 /*
- * A symbol table does not say whether a variable is an array or a structure. Up to this many
- * locks in one variable, each first used at a line of its own, are taken to be unrelated members.
+ * Without debug information, nothing says whether a variable is an array or a structure. Up to this
+ * many locks in one variable, each first used at a line of its own, are taken to be unrelated
+ * members.
  */
 enum {
 	MOST_LOCKS_IN_A_STRUCTURE = 3
@@ -14,13 +15,25 @@ static const struct object *object_of(const struct summary *summary, const struc
 	return definitions_object(trace_definitions(summary->trace), row->object);
 }
 
-/* "shards" for "shards+0x40". */
-static char *stem_of(const struct object *object)
+char *lock_name_stem(const struct object *object)
 {
-	const char *offset =
-		object->naming == NAMED_BY_VARIABLE ? g_strrstr(object->name, "+0x") : NULL;
-	return offset ? g_strndup(object->name, (gsize)(offset - object->name))
-		      : g_strdup(object->name);
+	if (object->naming != NAMED_BY_VARIABLE)
+		return g_strdup(object->name);
+	const char *offset = g_strrstr(object->name, "+0x");
+	GString *stem = g_string_new(NULL);
+	bool in_index = false;
+
+	for (const char *c = object->name; *c && c != offset; c++) {
+		in_index = *c == '[' || (in_index && g_ascii_isdigit(*c));
+		if (!in_index || *c == '[')
+			g_string_append_c(stem, *c);
+	}
+	return g_string_free(stem, FALSE);
+}
+
+static bool is_array(const char *stem)
+{
+	return strstr(stem, "[]") != NULL;
 }
 
 /*
@@ -29,7 +42,7 @@ static char *stem_of(const struct object *object)
  */
 static unsigned variable_mark(const struct object *object, const char *stem)
 {
-	if (object->naming != NAMED_BY_VARIABLE)
+	if (object->naming != NAMED_BY_VARIABLE || is_array(stem))
 		return 0;
 	return (object->address - g_ascii_strtoull(object->name + strlen(stem), NULL, 16)) % 4096;
 }
@@ -46,14 +59,20 @@ static bool names_differ(const GPtrArray *members)
 
 static bool share_a_site(const struct summary *summary, const GPtrArray *members)
 {
-	const struct definitions *definitions = trace_definitions(summary->trace);
 	uint32_t first = object_of(summary, members->pdata[0])->stack;
 
 	for (guint i = 1; i < members->len; i++)
-		if (definitions_site(definitions, object_of(summary, members->pdata[i])->stack) !=
-		    definitions_site(definitions, first))
+		if (summary_site(summary, object_of(summary, members->pdata[i])->stack) !=
+		    summary_site(summary, first))
 			return false;
 	return first != 0;
+}
+
+static bool is_structure(const struct summary *summary, const GPtrArray *members)
+{
+	g_autofree char *stem = lock_name_stem(object_of(summary, members->pdata[0]));
+	return !is_array(stem) && members->len <= MOST_LOCKS_IN_A_STRUCTURE &&
+	       names_differ(members) && !share_a_site(summary, members);
 }
 
 static void merge_sites(struct sites *sites, GPtrArray **sum, const GPtrArray *rows)
@@ -108,8 +127,8 @@ static void add_group(struct summary *summary, const GPtrArray *members)
 {
 	const struct lock_row *first = members->pdata[0];
 	struct lock_row *group = g_new0(struct lock_row, 1);
-	g_autofree char *stem = stem_of(object_of(summary, first));
-	g_autofree char *array = g_strconcat(stem, "[]", NULL);
+	g_autofree char *stem = lock_name_stem(object_of(summary, first));
+	g_autofree char *array = g_strconcat(stem, is_array(stem) ? "" : "[]", NULL);
 
 	group->object = first->object;
 	group->name = names_differ(members) ? summary_intern(summary, array) : first->name;
@@ -133,7 +152,7 @@ void lock_groups_gather(struct summary *summary)
 
 	for (guint i = 0; i < summary->locks->len; i++) {
 		const struct object *object = object_of(summary, summary->locks->pdata[i]);
-		g_autofree char *stem = stem_of(object);
+		g_autofree char *stem = lock_name_stem(object);
 		g_autofree char *key = g_strdup_printf("%d %u %s", object->kind,
 						       variable_mark(object, stem), stem);
 		GPtrArray *members = g_hash_table_lookup(by_key, key);
@@ -149,9 +168,7 @@ void lock_groups_gather(struct summary *summary)
 	summary->tables->shared_groups = g_ptr_array_new_with_free_func(lock_row_free);
 	for (guint i = 0; i < families->len; i++) {
 		GPtrArray *members = families->pdata[i];
-		bool structure = members->len <= MOST_LOCKS_IN_A_STRUCTURE &&
-				 names_differ(members) && !share_a_site(summary, members);
-		if (members->len == 1 || structure)
+		if (members->len == 1 || is_structure(summary, members))
 			g_ptr_array_extend(summary->lock_groups, members, NULL, NULL);
 		else
 			add_group(summary, members);

@@ -25,28 +25,52 @@ static char *without_digits(const char *name)
 	return g_string_free(pattern, FALSE);
 }
 
-static const char *entry_of(const struct definitions *definitions, const struct thread_row *thread)
+/* A thread that nobody named has its process's name, which tells it from no other. */
+static bool is_unnamed(const struct thread_row *thread, const struct process *process)
 {
-	const struct stack *stack = definitions_stack(definitions, thread->entry_stack);
-	/* The frames before the last are code that was inlined at the function's first address. */
-	return stack->depth
-		       ? definitions_frame(definitions, stack->frames[stack->depth - 1])->function
-		       : "";
+	return !*thread->name || strncmp(thread->name, process->name, 15) == 0;
 }
 
-/* A thread that nobody named has its process's name, which tells it from no other. */
+/* The outermost function of the program's own in a stack, or "". `known` remembers the answers. */
+static const char *outermost_function(const struct definitions *definitions, uint32_t number,
+				      GHashTable *known)
+{
+	const struct stack *stack = definitions_stack(definitions, number);
+	const char *function = g_hash_table_lookup(known, GUINT_TO_POINTER(number));
+
+	for (uint32_t i = stack->depth; !function && i-- > 0;) {
+		const struct frame *frame = definitions_frame(definitions, stack->frames[i]);
+		if (!frame_is_wrapper(frame))
+			function = frame->function;
+	}
+	g_hash_table_insert(known, GUINT_TO_POINTER(number), (void *)(function ?: ""));
+	return function ?: "";
+}
+
+/* All of C++'s or Rust's threads start in one function of the runtime, so look past that one. */
+static const char *entry_of(const struct definitions *definitions, const struct thread_row *thread,
+			    GHashTable *known)
+{
+	const char *entry = outermost_function(definitions, thread->entry_stack, known);
+
+	if (*entry || !thread->entry_stack ||
+	    !is_unnamed(thread, definitions_process(definitions, thread->process)))
+		return entry;
+	entry = outermost_function(definitions, thread->first_stack, known);
+	/* Without a symbol, it is only the address of one of that function's calls. */
+	return strstr(entry, "+0x") ? "" : entry;
+}
+
 static char *label_of(const struct pool_row *pool, const struct thread_row *first,
 		      const struct process *process)
 {
-	bool unnamed = !*first->name || strncmp(first->name, process->name, 15) == 0;
-
-	if (!unnamed)
+	if (!is_unnamed(first, process))
 		return g_strdup(pool->name);
 	const char *name = *pool->name ? pool->name : process->name;
 	if (pool->is_main)
 		return g_strdup_printf("%s (main)", name);
 	if (*pool->entry && !strstr(pool->entry, "+0x"))
-		return g_strdup_printf("%.*s", (int)strcspn(pool->entry + 1, "(") + 1, pool->entry);
+		return g_strdup(pool->entry);
 	return g_strdup(name);
 }
 
@@ -62,11 +86,13 @@ void pools_gather(struct summary *summary)
 	const struct definitions *definitions = trace_definitions(summary->trace);
 	g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
+	g_autoptr(GHashTable) entries = g_hash_table_new(NULL, NULL);
+
 	summary->pools = g_ptr_array_new_with_free_func(pool_row_free);
 	for (guint i = 0; i < summary->threads->len; i++) {
 		struct thread_row *thread = summary->threads->pdata[i];
 		const struct process *process = definitions_process(definitions, thread->process);
-		const char *entry = entry_of(definitions, thread);
+		const char *entry = entry_of(definitions, thread, entries);
 		g_autofree char *pattern = without_digits(thread->name);
 		g_autofree char *key = g_strdup_printf("%d %zu %s%s", thread->tid == process->pid,
 						       strlen(entry), entry, pattern);

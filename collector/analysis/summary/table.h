@@ -21,6 +21,7 @@ struct summary_tables {
 
 	GPtrArray *shared_groups; /* owns the groups of more than one lock */
 	struct sites *sites;
+	GHashTable *site_by_stack;
 };
 
 /* One copy of each text, so that names compare as pointers. It lives as long as the summary. */

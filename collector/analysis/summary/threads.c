@@ -20,6 +20,28 @@ static void on_start(void *context, const struct timeline_thread *thread,
 	summary->all_threads->pdata[thread->index] = row;
 }
 
+static void note_stack(struct summary *summary, const struct timeline_thread *thread,
+		       uint32_t number)
+{
+	struct thread_row *row = summary->all_threads->pdata[thread->index];
+	if (row->first_stack)
+		return;
+	const struct stack *stack = definitions_stack(trace_definitions(summary->trace), number);
+	if (stack->extent == STACK_WHOLE && stack->depth)
+		row->first_stack = number;
+}
+
+static void on_sample(void *context, const struct timeline_thread *thread, int cpu G_GNUC_UNUSED,
+		      const struct event *event)
+{
+	note_stack(context, thread, event->stack);
+}
+
+static void on_wait(void *context, const struct wait *wait)
+{
+	note_stack(context, wait->thread, wait->stack);
+}
+
 static void on_span(void *context, const struct span *span)
 {
 	if (span->state != STATE_RUNNING ||
@@ -64,6 +86,9 @@ static struct timeline_observer start(struct summary *summary)
 	summary->threads = g_ptr_array_new();
 	return (struct timeline_observer){.context = summary,
 					  .thread_start = on_start,
+					  .event = on_sample,
+					  .event_kinds = EVENT_BIT(EVENT_SAMPLE),
+					  .wait = on_wait,
 					  .span = on_span,
 					  .thread_end = on_end};
 }

@@ -105,7 +105,7 @@ void json_put_stack(json_t *object, const struct summary *summary, uint32_t stac
 		json_array_append_new(
 			array, json_frame(definitions_frame(definitions, frames->frames[i])));
 	json_put(object, "site",
-		 frames->depth ? json_frame(definitions_site(definitions, stack)) : json_null());
+		 frames->depth ? json_frame(summary_site(summary, stack)) : json_null());
 	json_put(object, "stack", array);
 }
 

@@ -55,6 +55,7 @@ const char *sheet_join(struct sheet *sheet, const char *list, const char *separa
 const char *sheet_bar(struct sheet *sheet, unsigned width, const uint64_t *parts, unsigned count,
 		      uint64_t whole);
 const char *sheet_shade(struct sheet *sheet, unsigned part, unsigned width);
+/* It gives up namespaces before it cuts off the end. */
 const char *sheet_cut(struct sheet *sheet, const char *text, unsigned width);
 unsigned sheet_width_of(const char *text);
 

@@ -134,8 +134,32 @@ unsigned sheet_width_of(const char *text)
 	return width;
 }
 
+/* Drops the outermost scope of the last name that has two or more: "a::b::c" becomes "b::c". */
+static bool drop_scope(GString *text)
+{
+	static const char letters[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_";
+	const char *found = NULL;
+
+	for (const char *c = text->str; *c; c++) {
+		const char *inner = c + strspn(c, letters);
+		bool starts_name = inner > c && (c == text->str || c[-1] == ' ');
+		if (starts_name && g_str_has_prefix(inner, "::") &&
+		    g_str_has_prefix(inner + 2 + strspn(inner + 2, letters), "::"))
+			found = c;
+	}
+	if (found)
+		g_string_erase(text, found - text->str, (gssize)strspn(found, letters) + 2);
+	return found;
+}
+
 const char *sheet_cut(struct sheet *sheet, const char *text, unsigned width)
 {
+	if (sheet_width_of(text) > width) {
+		GString *shorter = g_string_new(text);
+		while (sheet_width_of(shorter->str) > width && drop_scope(shorter))
+			continue;
+		text = sheet_keep(sheet, g_string_free(shorter, FALSE));
+	}
 	if (sheet_width_of(text) <= width)
 		return text;
 	const char *dots = sheet->terminal.unicode ? "…" : "..";

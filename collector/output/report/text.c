@@ -19,6 +19,12 @@ unsigned text_minor_rows(const struct text_report *report)
 	return report->options->top ?: (report->rows + 1) / 2;
 }
 
+bool text_is_notable(const struct text_report *report, uint64_t ns)
+{
+	return report->options->top || report->options->per_lock ||
+	       ns > report->summary->totals.recorded_ns / 1000;
+}
+
 const char *text_lead(const struct text_report *report, const char *title)
 {
 	return sheet_styled(report->sheet, STYLE_BOLD,
@@ -26,7 +32,7 @@ const char *text_lead(const struct text_report *report, const char *title)
 }
 
 static struct sheet *compose(const struct analysis *analysis, const struct report_options *options,
-			     unsigned rows)
+			     GHashTable *places, unsigned rows)
 {
 	struct text_report report = {
 		.sheet = sheet_new(&options->terminal),
@@ -34,6 +40,7 @@ static struct sheet *compose(const struct analysis *analysis, const struct repor
 		.summary = analysis->summary,
 		.definitions = trace_definitions(analysis->trace),
 		.options = options,
+		.places = places,
 		.rows = rows,
 	};
 
@@ -47,11 +54,12 @@ void report_write_text(const struct analysis *analysis, const struct report_opti
 {
 	bool asked_for_detail = options->top || options->per_thread || options->per_lock;
 	unsigned rows = options->top ?: asked_for_detail ? 4 * MOST_ROWS : MOST_ROWS;
-	struct sheet *sheet = compose(analysis, options, rows);
+	g_autoptr(GHashTable) places = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	struct sheet *sheet = compose(analysis, options, places, rows);
 
 	while (!asked_for_detail && sheet->line_count > SCREEN_LINES && rows > FEWEST_ROWS) {
 		sheet_free(sheet);
-		sheet = compose(analysis, options, --rows);
+		sheet = compose(analysis, options, places, --rows);
 	}
 	fputs(sheet->text->str, out);
 	sheet_free(sheet);

@@ -10,11 +10,14 @@ struct text_report {
 	const struct summary *summary;
 	const struct definitions *definitions;
 	const struct report_options *options;
-	unsigned rows; /* of a main table. The user's --top, or what fits the screen. */
+	GHashTable *places; /* what text_place() gave, by stack */
+	unsigned rows;      /* of a main table. The user's --top, or what fits the screen. */
 };
 
 /* For a table of less importance: half the rows, unless the user asked for a number. */
 unsigned text_minor_rows(const struct text_report *report);
+/* Whether so much waiting deserves room on the screen. With --top, any does. */
+bool text_is_notable(const struct text_report *report, uint64_t ns);
 
 enum {
 	TEXT_LEAD_WIDTH = 15
@@ -35,6 +38,8 @@ const char *text_callers(const struct text_report *report, uint32_t stack, unsig
 /* The site with its callers, as many as the report shows. */
 const char *text_place(const struct text_report *report, uint32_t stack);
 const char *text_thread(const struct text_report *report, uint32_t index);
+/* `name` is that of the object, or of its group. */
+const char *text_lock_name(const struct text_report *report, uint32_t object, const char *name);
 const char *text_object(const struct text_report *report, uint32_t object);
 /* Copies of the site_rows, heaviest first, those with the same text_place() as one. */
 GPtrArray *text_places(const struct text_report *report, const GPtrArray *sites);

@@ -1,24 +1,31 @@
 /* The locks, with who waited for each and who made them wait. */
 #include "output/report/text.h"
 
+/* What the figures of a row take at most. */
+enum {
+	FIGURES_WIDTH = 68
+};
+
 static const char *label_of(const struct text_report *report, const struct lock_row *lock)
 {
 	struct sheet *sheet = report->sheet;
 	enum object_kind kind = definitions_object(report->definitions, lock->object)->kind;
-	const char *label =
-		sheet_cut(sheet, sheet_name(sheet, lock->name), sheet->terminal.width - 40);
+	const char *suffix = "";
 
 	if (lock->lock_count > 1)
-		label = sheet_format(sheet, "%s ×%s", label, sheet_count(sheet, lock->lock_count));
+		suffix = sheet_format(sheet, " ×%s", sheet_count(sheet, lock->lock_count));
 	else if (report->options->per_lock)
-		label = sheet_format(sheet, "%s #%u", label, lock->object);
+		suffix = sheet_format(sheet, " #%u", lock->object);
 	if (kind != OBJECT_MUTEX)
-		label = sheet_format(sheet, "%s (%s)", label, object_kind_name(kind));
-	return sheet_format(sheet, "  %s", sheet_styled(sheet, STYLE_CYAN, label));
+		suffix = sheet_format(sheet, "%s (%s)", suffix, object_kind_name(kind));
+	const char *name = sheet_cut(sheet, text_lock_name(report, lock->object, lock->name),
+				     sheet->terminal.width - 2 - sheet_width_of(suffix));
+	return sheet_format(sheet, "  %s%s", sheet_styled(sheet, STYLE_CYAN, name), suffix);
 }
 
+/* The first row of a lock has a `label`, and its counts. */
 static void put_times(const struct text_report *report, const struct lock_row *lock, bool waits,
-		      bool first)
+		      const char *label)
 {
 	struct sheet *sheet = report->sheet;
 	const struct histogram *histogram = waits ? &lock->waits : &lock->holds;
@@ -28,8 +35,8 @@ static void put_times(const struct text_report *report, const struct lock_row *l
 	const char *acquired = sheet_estimate(sheet, lock->acquisitions_estimated,
 					      sheet_count(sheet, lock->acquisitions));
 
-	sheet_row(sheet, first ? label_of(report, lock) : "", first ? acquired : "",
-		  first ? sheet_count(sheet, lock->contentions) : "", waits ? "wait" : "hold",
+	sheet_row(sheet, label ?: "", label ? acquired : "",
+		  label ? sheet_count(sheet, lock->contentions) : "", waits ? "wait" : "hold",
 		  total, text_percentile(report, histogram, 0.5),
 		  text_percentile(report, histogram, 0.99), text_percentile(report, histogram, 1));
 }
@@ -78,9 +85,15 @@ static void put_lock(const struct text_report *report, const struct lock_row *lo
 {
 	struct sheet *sheet = report->sheet;
 
+	const char *label = label_of(report, lock);
+
+	if (sheet_width_of(label) + FIGURES_WIDTH > sheet->terminal.width) {
+		sheet_line(sheet, "%s", label);
+		label = "";
+	}
 	if (lock->contentions)
-		put_times(report, lock, true, true);
-	put_times(report, lock, false, !lock->contentions);
+		put_times(report, lock, true, label);
+	put_times(report, lock, false, lock->contentions ? NULL : label);
 	if (!sites)
 		return;
 	put_sites(report, lock, lock->waiters, "waiting in", sites);
@@ -120,7 +133,11 @@ static void put_throttling(const struct text_report *report)
 static void put_locks(const struct text_report *report, const GPtrArray *locks)
 {
 	struct sheet *sheet = report->sheet;
-	guint shown = MIN(locks->len, report->rows), rest = 0;
+	const struct lock_row *first = locks->pdata[0];
+	guint shown = MIN(locks->len, text_is_notable(report, first->wait_ns)
+					      ? report->rows
+					      : text_minor_rows(report)),
+	      rest = 0;
 	uint64_t all_ns = 0, rest_ns = 0;
 
 	for (guint i = 0; i < locks->len; i++) {
@@ -130,10 +147,13 @@ static void put_locks(const struct text_report *report, const GPtrArray *locks)
 		rest += i < shown ? 0 : lock->lock_count;
 	}
 	sheet_table(sheet, "Lrrlrrrr");
-	sheet_row(sheet, "Locks", "acquired", "contended", "", "total", "median", "p99", "max");
+	sheet_row(sheet, text_lead(report, "Locks"), "acquired", "contended", "", "total", "median",
+		  "p99", "max");
 	for (guint i = 0; i < shown; i++) {
 		const struct lock_row *lock = locks->pdata[i];
-		unsigned sites = i == 0 ? text_minor_rows(report) : lock->wait_ns > all_ns / 20;
+		bool matters =
+			text_is_notable(report, lock->wait_ns) && lock->wait_ns > all_ns / 20;
+		unsigned sites = i == 0 && matters ? text_minor_rows(report) : i == 0 || matters;
 		put_lock(report, lock, report->options->top ?: sites);
 	}
 	sheet_more(

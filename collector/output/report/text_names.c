@@ -58,29 +58,21 @@ const char *text_site(const struct text_report *report, uint32_t stack)
 {
 	if (definitions_stack(report->definitions, stack)->depth == 0)
 		return "an unknown place";
-	return text_frame(report, definitions_site(report->definitions, stack));
-}
-
-/* What starts every thread says nothing about this one. */
-static bool is_startup(const struct frame *frame)
-{
-	g_autofree char *module = g_path_get_basename(frame->module);
-	return g_str_has_prefix(module, "libc.so") || g_str_has_prefix(module, "libc-") ||
-	       g_str_has_prefix(module, "libpthread") || g_str_has_prefix(module, "libstdc++") ||
-	       strcmp(frame->function, "_start") == 0;
+	return text_frame(report, summary_site(report->summary, stack));
 }
 
 const char *text_callers(const struct text_report *report, uint32_t stack, unsigned count)
 {
 	const struct stack *frames = definitions_stack(report->definitions, stack);
-	const struct frame *site = definitions_site(report->definitions, stack);
+	const struct frame *site = summary_site(report->summary, stack);
 	const char *callers = "";
 	bool past_site = false;
 
 	for (uint32_t i = 0; i < frames->depth && count; i++) {
 		const struct frame *frame =
 			definitions_frame(report->definitions, frames->frames[i]);
-		if (past_site && !is_startup(frame) && !frame_is_wrapper(frame)) {
+		if (past_site && strcmp(frame->function, "_start") != 0 &&
+		    !frame_is_wrapper(frame)) {
 			callers = sheet_join(report->sheet, callers, " < ",
 					     text_frame(report, frame));
 			count--;
@@ -92,8 +84,14 @@ const char *text_callers(const struct text_report *report, uint32_t stack, unsig
 
 const char *text_place(const struct text_report *report, uint32_t stack)
 {
-	return sheet_join(report->sheet, text_site(report, stack), " < ",
-			  text_callers(report, stack, 1));
+	char *place = g_hash_table_lookup(report->places, GUINT_TO_POINTER(stack));
+
+	if (!place) {
+		place = g_strdup(sheet_join(report->sheet, text_site(report, stack), " < ",
+					    text_callers(report, stack, 1)));
+		g_hash_table_insert(report->places, GUINT_TO_POINTER(stack), place);
+	}
+	return place;
 }
 
 const char *text_thread(const struct text_report *report, uint32_t index)
@@ -112,9 +110,21 @@ const char *text_thread(const struct text_report *report, uint32_t index)
 		       : sheet_format(report->sheet, "%s [%u]", name, thread->tid);
 }
 
+const char *text_lock_name(const struct text_report *report, uint32_t object, const char *name)
+{
+	const char *place = g_strrstr(name, " (") ?: "";
+	if (definitions_object(report->definitions, object)->naming != NAMED_BY_SITE)
+		return sheet_name(report->sheet, name);
+
+	g_autofree char *function = g_strndup(name, strlen(name) - strlen(place));
+	return sheet_join(report->sheet, text_function(report, function), "",
+			  sheet_name(report->sheet, place));
+}
+
 const char *text_object(const struct text_report *report, uint32_t object)
 {
-	return sheet_name(report->sheet, definitions_object(report->definitions, object)->name);
+	return text_lock_name(report, object,
+			      definitions_object(report->definitions, object)->name);
 }
 
 GPtrArray *text_places(const struct text_report *report, const GPtrArray *sites)

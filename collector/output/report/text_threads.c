@@ -2,8 +2,8 @@
 #include "output/report/text.h"
 
 enum {
-	BAR_WIDTH = 16,
-	NARROW_BAR_WIDTH = 10,
+	BAR_WIDTH = 12,
+	WIDE_BAR_WIDTH = 30,
 	REASONS_SHOWN = 2
 };
 
@@ -36,7 +36,7 @@ static const char *reasons_of(struct sheet *sheet, const struct activity *activi
 
 static void put_activity(struct sheet *sheet, const char *label, const struct activity *activity)
 {
-	unsigned bar_width = sheet->terminal.width < 100 ? NARROW_BAR_WIDTH : BAR_WIDTH;
+	unsigned bar_width = sheet->terminal.width < 130 ? BAR_WIDTH : WIDE_BAR_WIDTH;
 	const char *shares[STATE_COUNT];
 
 	for (int state = 0; state < STATE_COUNT; state++)

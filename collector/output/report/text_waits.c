@@ -1,6 +1,11 @@
 /* Waits for anything but locks, by call site; and single waits of any kind. */
 #include "output/report/text.h"
 
+/* What a row takes at most besides its call and place. */
+enum {
+	FIGURES_WIDTH = 42
+};
+
 static void merged_free(void *pointer)
 {
 	struct wait_row *row = pointer;
@@ -86,6 +91,8 @@ static const char *waker_of(const struct text_report *report, const struct wait_
 	const struct site_row *waker = places->pdata[0];
 	const char *who = waker->stack ? text_site(report, waker->stack)
 				       : text_thread(report, waker->thread_index);
+	if (waker->ns < row->site.ns / 5)
+		return "";
 	if (waker->ns >= row->site.ns - row->site.ns / 10)
 		return sheet_format(report->sheet, "woken by %s", who);
 	return sheet_format(report->sheet, "%s woken by %s",
@@ -97,7 +104,12 @@ static void put_wait(const struct text_report *report, const struct wait_row *ro
 	struct sheet *sheet = report->sheet;
 	const char *caller = text_callers(report, row->site.stack, 1);
 	const char *call = sheet_styled(sheet, STYLE_CYAN, call_info(row->call)->name);
-	const char *notes = *caller ? sheet_format(sheet, "from %s", caller) : "";
+	const char *place = text_place(report, row->site.stack), *notes = "";
+
+	if (sheet_width_of(call) + sheet_width_of(place) + FIGURES_WIDTH > sheet->terminal.width) {
+		place = text_site(report, row->site.stack);
+		notes = *caller ? sheet_format(sheet, "from %s", caller) : "";
+	}
 
 	notes = sheet_join(sheet, notes, "; ", waker_of(report, row));
 	if (row->timeouts)
@@ -110,9 +122,7 @@ static void put_wait(const struct text_report *report, const struct wait_row *ro
 			sheet_format(sheet, "%s unfinished", sheet_count(sheet, row->unfinished)));
 	sheet_row(sheet,
 		  sheet_format(sheet, "  %s",
-			       row->site.stack ? sheet_join(sheet, call, " in ",
-							    text_site(report, row->site.stack))
-					       : call),
+			       row->site.stack ? sheet_join(sheet, call, " in ", place) : call),
 		  sheet_count(sheet, row->site.count), sheet_duration(sheet, row->site.ns),
 		  text_percentile(report, &row->waits, 0.5),
 		  text_percentile(report, &row->waits, 1));
@@ -177,7 +187,11 @@ static guint put_slowest(const struct text_report *report, const GPtrArray *wait
 void text_slowest_waits(const struct text_report *report)
 {
 	unsigned count = text_minor_rows(report);
-	guint shown = put_slowest(report, report->summary->slowest_lock_waits, count);
+	const GPtrArray *locks = report->summary->lock_groups;
+	bool locks_matter = locks && locks->len &&
+			    text_is_notable(report, ((struct lock_row *)locks->pdata[0])->wait_ns);
+	guint shown =
+		put_slowest(report, report->summary->slowest_lock_waits, locks_matter ? count : 0);
 
 	put_slowest(report, report->summary->slowest_other_waits,
 		    report->options->top ?: count + 1 - shown);
