@@ -7,9 +7,23 @@
 /* Each list of globs ends in NULL. */
 
 static const char *const runtime_modules[] = {
-	"libc.so*",      "libc-2.*",    "libpthread*", "librt.so*",    "librt-2.*",   "ld-linux*",
-	"libstdc++.so*", "libc++.so*",  "libc++abi*",  "libgcc_s.so*", "libstd-*.so", "libweft.so",
-	"libabsl_sync*", "libtsan.so*", "libasan.so*", NULL,
+	"libc.so*",
+	"libc-2.*",
+	"libpthread*",
+	"librt.so*",
+	"librt-2.*",
+	"ld-linux*",
+	"libstdc++.so*",
+	"libc++.so*",
+	"libc++abi*",
+	"libgcc_s.so*",
+	"libstd-*.so",
+	"libweft.so",
+	"libabsl_sync*",
+	"libevent_pthreads*",
+	"libtsan.so*",
+	"libasan.so*",
+	NULL,
 };
 
 /* For inlined frames, whose names may lack their namespace. */

@@ -1,7 +1,7 @@
 # make fuzz: libFuzzer on each target in turn. Corpora and crashing inputs stay in $(BUILD)/fuzz.
 
 FUZZ_CC ?= clang
-FUZZ_TARGETS ?= trace settings
+FUZZ_TARGETS ?= trace events ring settings
 FUZZ_SECONDS ?= 60
 FUZZ_SOURCES := $(filter-out test/fuzz/test_%,$(wildcard test/fuzz/*.c test/fuzz/driver/*.c))
 

@@ -14,6 +14,6 @@ struct fuzz_target {
 	void (*add_seeds)(GPtrArray *seeds);
 };
 
-extern const struct fuzz_target fuzz_trace, fuzz_settings;
+extern const struct fuzz_target fuzz_trace, fuzz_events, fuzz_ring, fuzz_settings;
 
-#define FUZZ_TARGETS &fuzz_trace, &fuzz_settings
+#define FUZZ_TARGETS &fuzz_trace, &fuzz_events, &fuzz_ring, &fuzz_settings

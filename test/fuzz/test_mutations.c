@@ -65,6 +65,16 @@ Test(mutations, trace, .timeout = 120)
 	run_mutations(&fuzz_trace, 300);
 }
 
+Test(mutations, events, .timeout = 120)
+{
+	run_mutations(&fuzz_events, 150);
+}
+
+Test(mutations, ring, .timeout = 120)
+{
+	run_mutations(&fuzz_ring, 60);
+}
+
 Test(mutations, settings, .timeout = 120)
 {
 	run_mutations(&fuzz_settings, 150);

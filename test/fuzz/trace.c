@@ -7,6 +7,7 @@
 #include "fuzz/targets.h"
 #include "output/dump.h"
 #include "output/report/report.h"
+#include "trace/event_codec.h"
 #include "trace/reader.h"
 #include "trace/verify.h"
 
@@ -21,6 +22,7 @@ enum option {
 	OF_ONE_THREAD = 1 << 2,
 	WITH_REPORT = 1 << 3, /* which takes most of the time */
 	DUMP_SHIFT = 4,
+	WITHOUT_SWITCHES = 1 << 6,
 };
 
 static void pack(int fd, const uint8_t *at, const uint8_t *end, unsigned options)
@@ -157,3 +159,114 @@ static void add_seeds(GPtrArray *seeds)
 }
 
 const struct fuzz_target fuzz_trace = {"trace", run, add_seeds};
+
+/*
+ * The `events` target has the seed trace's run and definitions, and an input of options and these.
+ * Nearly every mutation is then a well-formed event, in an order that no program would make.
+ */
+struct small_event {
+	uint8_t kind, thread, call, flags, result, object, other, stack;
+	uint8_t step, value, values[4];
+};
+
+/* From 0 to beyond 2^63. */
+static uint64_t widen(uint8_t number)
+{
+	return (uint64_t)(number % 8) << (number / 8 * 2);
+}
+
+static uint8_t narrow(uint64_t number)
+{
+	uint8_t shift = 0;
+
+	for (; number >= 8; number >>= 2)
+		shift++;
+	return (uint8_t)(shift * 8 + number);
+}
+
+static void add_small_events(struct block_file *file, const uint8_t *data, size_t size)
+{
+	struct block_header header = {.kind = BLOCK_EVENTS};
+	struct event_encoder encoder;
+	struct small_event small;
+	uint64_t values[G_N_ELEMENTS(small.values)];
+
+	event_encoder_init(&encoder, 0);
+	for (; size >= sizeof small; data += sizeof small, size -= sizeof small) {
+		memcpy(&small, data, sizeof small);
+		for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
+			values[i] = widen(small.values[i]);
+		event_encoder_append(
+			&encoder,
+			&(struct event){.time = encoder.last.time + widen(small.step),
+					.value = (int64_t)widen(small.value),
+					.thread = small.thread % 8,
+					.object = small.object % 16,
+					.other = small.other % 8,
+					.stack = small.stack % 32,
+					.kind = small.kind % EVENT_KIND_COUNT,
+					.call = small.call,
+					.flags = small.flags,
+					.result = small.result % 8,
+					.value_count = small.values[0] ? G_N_ELEMENTS(values) : 0,
+					.values = values});
+	}
+	g_autofree uint8_t *payload = event_encoder_take(&encoder, &header);
+	block_file_add(file, header, payload);
+	block_file_end(file, 0, header.last_time);
+	event_encoder_clear(&encoder);
+}
+
+static void run_events(const uint8_t *data, size_t size)
+{
+	if (size == 0)
+		return;
+	struct trace *seed = trace_open(SEED_TRACE, NULL);
+	struct block_file file;
+
+	block_file_start(&file, memfd_create("fuzz", 0));
+	for (size_t i = 0; !block_has_events(&block_at(seed->layout.blocks, i)->header); i++)
+		block_file_copy(&file, seed->fd, block_at(seed->layout.blocks, i));
+	add_small_events(&file, data + 1, size - 1);
+	struct trace *trace = trace_open_fd(file.fd, "fuzz", NULL);
+	run_host(trace->run, 0)->has_switches = !(data[0] & WITHOUT_SWITCHES);
+	read_every_way(trace, data[0] | WITH_REPORT);
+	trace_close(trace);
+	trace_close(seed);
+	block_file_clear(&file);
+}
+
+static void add_event_seeds(GPtrArray *seeds)
+{
+	struct trace *trace = trace_open(SEED_TRACE, NULL);
+	struct trace_cursor *cursor = trace_cursor_new(trace, 0, UINT64_MAX);
+	g_autoptr(GByteArray) bytes = g_byte_array_set_size(g_byte_array_new(), 1);
+	const uint8_t options[] = {0, IN_A_WINDOW, OF_ONE_THREAD, WITHOUT_SWITCHES};
+	uint64_t time = 0;
+
+	for (const struct event *event; (event = trace_cursor_next(cursor)); time = event->time) {
+		struct small_event small = {event->kind,
+					    event->thread,
+					    event->call,
+					    event->flags,
+					    event->result,
+					    event->object,
+					    event->other,
+					    event->stack,
+					    narrow(event->time - time),
+					    narrow(event->value),
+					    {0}};
+
+		for (size_t i = 0; i < MIN(event->value_count, sizeof small.values); i++)
+			small.values[i] = narrow(event->values[i]);
+		g_byte_array_append(bytes, (const uint8_t *)&small, sizeof small);
+	}
+	for (size_t i = 0; i < sizeof options; i++) {
+		bytes->data[0] = options[i];
+		g_ptr_array_add(seeds, g_bytes_new(bytes->data, bytes->len));
+	}
+	trace_cursor_free(cursor);
+	trace_close(trace);
+}
+
+const struct fuzz_target fuzz_events = {"events", run_events, add_event_seeds};

@@ -179,3 +179,49 @@ Test(merge, a_failure_leaves_nothing_and_loses_nothing)
 	cr_assert_eq(shell("ulimit -f 1; $WEFT merge a a -o m").status, 1);
 	cr_assert_str_eq(shell_ok("ls; cmp a a.partial"), "a\na.partial\n");
 }
+
+/* Merges recordings of programs/trace/wall_clock. */
+static void assert_ranks_align(unsigned count)
+{
+	/* A collector can be preempted between reading its two clocks. */
+	const int64_t slack = 200000000;
+	struct trace *trace = merged("rank*.weft");
+	GArray *values = events_of_kind(trace, EVENT_VALUE);
+
+	cr_assert_eq(values->len, 2 * count);
+	for (guint i = 0; i < values->len; i++) {
+		const struct event *before = event_at(values, i);
+		int64_t placed = trace_run(trace)->start_unix_ns + (int64_t)before->time;
+
+		for (guint j = i + 1; j < values->len; j++)
+			if (event_at(values, j)->thread == before->thread)
+				cr_assert(placed > before->value - slack &&
+					  placed < event_at(values, j)->value + slack);
+	}
+	cr_assert_lt(trace_end_time(trace), UINT64_C(120000000000));
+}
+
+Test(merge, ranks_whose_monotonic_clocks_differ)
+{
+	const char *shifted = "unshare --user --map-root-user --time --monotonic 100000 --fork";
+	const char *record =
+		"env LD_PRELOAD=$LIBWEFT WEFT_OUTPUT=rank%r.weft $PROGRAMS/trace/wall_clock";
+
+	if (shell("%s true", shifted).status != 0)
+		cr_skip_test("time namespaces are not allowed here");
+	shell_ok("SLURM_PROCID=0 %s && SLURM_PROCID=1 %s %s", record, shifted, record);
+	assert_ranks_align(2);
+}
+
+Test(merge, ranks_of_mpirun)
+{
+	const char *mpirun =
+		"mpirun.openmpi --allow-run-as-root --oversubscribe --mca oob_tcp_if_include lo";
+
+	if (shell("%s -np 1 true", mpirun).status != 0)
+		cr_skip_test("Open MPI is not installed, or does not work here");
+	shell_ok("%s -np 3 -x LD_PRELOAD=$LIBWEFT -x WEFT_OUTPUT=rank%%r.%%h.weft "
+		 "$PROGRAMS/trace/wall_clock",
+		 mpirun);
+	assert_ranks_align(3);
+}
