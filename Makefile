@@ -16,7 +16,7 @@ endif
 
 # WERROR=1 is for developers and CI: a newer compiler's new warning must not stop a user's build.
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
-	-Wformat=2 -Wundef -Wvla -Wwrite-strings $(if $(WERROR),-Werror)
+	-Wformat=2 -Wundef -Wvla -Wwrite-strings -Wno-psabi $(if $(WERROR),-Werror)
 BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DWEFT_VERSION='"$(VERSION)"' -Iinclude
 SANITIZE_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 
@@ -26,7 +26,7 @@ COLLECTOR_FLAGS := $(BASE_FLAGS) -Icollector -I$(BUILD)/generated \
 COLLECTOR_LIBS := -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lpfm -liberty -lm -pthread
 
 PRELOAD_FLAGS := $(BASE_FLAGS) -fPIC -fvisibility=hidden -ftls-model=initial-exec \
-	-fno-plt -fasynchronous-unwind-tables -Wno-psabi
+	-fno-plt -fasynchronous-unwind-tables
 
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 PRELOAD_SOURCES := $(wildcard preload/*.c preload/*/*.c)

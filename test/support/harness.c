@@ -145,3 +145,15 @@ double json_number_at(json_t *object, const char *key)
 		  json_dumps(object, JSON_ENCODE_ANY));
 	return json_number_value(member);
 }
+
+json_t *json_find_function(json_t *array, const char *function)
+{
+	for (size_t i = 0; i < json_array_size(array); i++) {
+		json_t *item = json_array_get(array, i);
+		json_t *frame = json_array_get(json_object_get(item, "stack"), 0);
+		if (g_strcmp0(json_string_value(json_object_get(frame, "function")), function) == 0)
+			return item;
+	}
+	cr_assert_fail("no stack in %s in %.2000s", function, json_dumps(array, JSON_ENCODE_ANY));
+	return NULL;
+}

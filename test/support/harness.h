@@ -38,3 +38,5 @@ json_t *record_and_report(const char *variables, const char *program);
 json_t *json_find(json_t *array, const char *key, const char *value);
 /* A member that must be a number. */
 double json_number_at(json_t *object, const char *key);
+/* The first object in `array` whose "stack" starts in this function. It must be there. */
+json_t *json_find_function(json_t *array, const char *function);

@@ -1,0 +1,2 @@
+/* annotated.c as C++ without PIE. */
+#include "annotated.c"
