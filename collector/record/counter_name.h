@@ -9,7 +9,7 @@ struct counter_name {
 	char *name; /* as it is shown, modifiers included */
 	uint32_t type;
 	uint64_t config, config1, config2;
-	bool user, kernel; /* :u and :k; with neither, as much as is allowed */
+	bool user, kernel; /* :u and :k, which may both be absent */
 	bool native;       /* libpfm4 chose its PMU */
 	bool elsewhere;    /* only other processors have it, so it has no code */
 };

@@ -203,14 +203,18 @@ static char *try_event(struct resolver *resolver, struct trial *trial,
 				       "kind of core needs its own",
 				       COUNTER_MAX_EVENTS);
 
+	/* In the kernel, the processor also counts the interrupts that take weft's own samples. */
+	bool of_processor = counter->type == PERF_TYPE_HARDWARE ||
+			    counter->type == PERF_TYPE_HW_CACHE || counter->type == PERF_TYPE_RAW ||
+			    (counter->native && counter->type != PERF_TYPE_SOFTWARE);
 	struct counter_event event = {
 		.type = counter->type,
 		.config = counter->config,
 		.config1 = counter->config1,
 		.config2 = counter->config2,
 		.exclude_user = needs_kernel && counter->kernel && !counter->user,
-		.exclude_kernel =
-			!needs_kernel && (is_clock || counter->user || !may_count_kernel(resolver)),
+		.exclude_kernel = !needs_kernel && (is_clock || of_processor || counter->user ||
+						    !may_count_kernel(resolver)),
 	};
 	event = for_core_type(event, trial->core_type);
 	if (trial->opened) {

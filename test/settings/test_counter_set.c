@@ -76,9 +76,10 @@ Test(counter_set, lists_are_read_as_people_type_them)
 	fake_machine((struct fake_machine){.slots = 4});
 	cr_expect_str_eq(
 		resolve(" Page-Faults,, CYCLES\tpage-faults; l1-DCACHE-loads task-clock,\r\n"),
-		"page-faults@0.2 task-clock@0.3 cycles@4.6 L1-dcache-loads@7.9");
-	cr_expect_str_eq(resolve("IPC cycles { branches , branch-misses }"),
-			 "cycles@0.2 instructions@0.3 branches@4.6 branch-misses@4.7");
+		"page-faults@0.2 task-clock@0.3 cycles@4.6:user L1-dcache-loads@7.9:user");
+	cr_expect_str_eq(
+		resolve("IPC cycles { branches , branch-misses }"),
+		"cycles@0.2:user instructions@0.3:user branches@4.6:user branch-misses@4.7:user");
 	cr_expect_str_eq(resolve("none"), "");
 	cr_expect_eq(plan.event_count, 0);
 }
@@ -98,6 +99,7 @@ Test(counter_set, modifiers_apply_to_names_groups_and_presets)
 			 "cycles:k@0.2 branches:u@3.5:user faults:u@3.6:user "
 			 "cache-references:u@7.9:user cache-misses:u@7.10:user");
 	cr_expect(plan.events[0].exclude_user && !plan.events[0].exclude_kernel);
+	cr_expect_str_eq(resolve("cycles,instructions:uk"), "cycles@0.2:user instructions:uk@3.5");
 }
 
 Test(counter_set, paranoid_level_2_counts_user_mode_and_says_so)
@@ -138,7 +140,8 @@ Test(counter_set, a_pmu_that_counts_nothing_is_unavailable)
 Test(counter_set, a_group_too_large_for_the_hardware_says_so)
 {
 	fake_machine((struct fake_machine){.slots = 2});
-	cr_expect_str_eq(resolve("{ipc,branches}"), "cycles@0.2 instructions@0.3 branches=?");
+	cr_expect_str_eq(resolve("{ipc,branches}"),
+			 "cycles@0.2:user instructions@0.3:user branches=?");
 	EXPECT_REASON(2, "out of the braces");
 	fake_machine((struct fake_machine){.slots = 2, .never_runs = true});
 	cr_expect_str_eq(resolve("ipc"), "cycles=? instructions=?");
@@ -154,8 +157,9 @@ Test(counter_set, a_hybrid_cpu_has_a_counter_for_each_core_type)
 	fake_file("/sys/bus/event_source/devices/cpu_atom/cpus", "8-15\n");
 	fake_file("/sys/bus/event_source/devices/uncore/type", "11\n");
 	cr_expect_str_eq(resolve("{task-clock,ipc}"),
-			 "task-clock@0.2 cpu_core/cycles/@3.5:core cpu_core/instructions/@3.6:core "
-			 "cpu_atom/cycles/@7.9:core cpu_atom/instructions/@7.10:core");
+			 "task-clock@0.2 cpu_core/cycles/@3.5:user:core "
+			 "cpu_core/instructions/@3.6:user:core "
+			 "cpu_atom/cycles/@7.9:user:core cpu_atom/instructions/@7.10:user:core");
 	cr_expect_eq(plan.events[4].config, 10ULL << 32 | PERF_COUNT_HW_INSTRUCTIONS);
 	resolve("r3c");
 	cr_expect(plan.events[0].type == 4 && plan.events[1].type == 10);
