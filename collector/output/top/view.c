@@ -13,6 +13,9 @@ enum {
 	FEWEST_THREAD_ROWS = 3,
 	MOST_LOCK_ROWS = 10,
 	NAME_WIDTH = 15, /* as the kernel has it */
+	SHORT_NAME_WIDTH = 8,
+	TID_WIDTH = 8,
+	SHARE_WIDTH = 7,
 	NARROWEST_CORE = 24,
 };
 
@@ -71,7 +74,7 @@ static void draw_title(const struct canvas *canvas)
 		: lost ? sheet_format(sheet, "  %s lost", sheet_plural(sheet, lost, "event"))
 		       : "";
 	sheet_line(
-		sheet, "%s%s  %s in %s, the %s up to %s",
+		sheet, "%s%s  %s in %s, last %s, at %s",
 		sheet_styled(sheet, STYLE_BOLD, sheet_cut(sheet, sheet_name(sheet, program), 24)),
 		sheet_styled(sheet, STYLE_YELLOW, notice),
 		sheet_plural(sheet, summary->threads->len, "thread"),
@@ -207,10 +210,14 @@ static void draw_threads(const struct canvas *canvas, int rows)
 	g_ptr_array_sort_with_data(threads, compare_threads, canvas->view);
 	int end = scroll_to_fit(canvas->view, (int)threads->len, rows);
 
-	/* Fixed widths keep the columns still from one interval to the next. */
+	/* The widths follow the screen alone, which keeps the columns still between intervals. */
+	int name_width = CLAMP(canvas->width - TID_WIDTH - USE_COUNT * SHARE_WIDTH,
+			       SHORT_NAME_WIDTH, NAME_WIDTH);
+	enum use uses = (enum use)CLAMP((canvas->width - TID_WIDTH - name_width) / SHARE_WIDTH, 1,
+					USE_COUNT);
 	const char *head = sheet_format(sheet, "%7s %-*s", heading(canvas, COLUMN_TID, "TID"),
-					NAME_WIDTH, heading(canvas, COLUMN_NAME, "THREAD"));
-	for (enum use use = 0; use < USE_COUNT; use++)
+					name_width, heading(canvas, COLUMN_NAME, "THREAD"));
+	for (enum use use = 0; use < uses; use++)
 		head = sheet_format(sheet, "%s %6s", head,
 				    heading(canvas, COLUMN_FIRST_USE + use, headings[use]));
 	int strip = MAX(0, canvas->width - (int)strlen(head) - 2);
@@ -225,10 +232,11 @@ static void draw_threads(const struct canvas *canvas, int rows)
 
 	for (int i = canvas->view->scroll; i < end; i++) {
 		const struct thread_row *thread = threads->pdata[i];
-		const char *name = sheet_cut(sheet, sheet_name(sheet, thread->name), NAME_WIDTH);
+		const char *name =
+			sheet_cut(sheet, sheet_name(sheet, thread->name), (unsigned)name_width);
 		const char *line = sheet_format(sheet, "%7u %s%*s", thread->tid, name,
-						NAME_WIDTH - (int)sheet_width_of(name), "");
-		for (enum use use = 0; use < USE_COUNT; use++)
+						name_width - (int)sheet_width_of(name), "");
+		for (enum use use = 0; use < uses; use++)
 			line = sheet_format(sheet, "%s %6s", line,
 					    share(canvas, activity_use_ns(&thread->activity, use),
 						  thread->activity.states_estimated));
@@ -308,7 +316,7 @@ static void draw_locks(const struct canvas *canvas, int rows)
 	const GPtrArray *locks = canvas->summary->lock_groups;
 
 	sheet_table(sheet, "LrrrrL");
-	sheet_row(sheet, "LOCK", "WAIT", "HELD", "TAKEN/s", "WAITS/s", "HOLDER TO BLAME");
+	sheet_row(sheet, "LOCK", "WAIT", "HELD", "TAKEN/s", "WAITS", "HOLDER TO BLAME");
 	for (int i = 0; i < MIN(rows, lock_count(canvas->summary)); i++) {
 		const struct lock_row *lock = locks->pdata[i];
 		const char *name = sheet_name(sheet, lock->name);
@@ -319,7 +327,7 @@ static void draw_locks(const struct canvas *canvas, int rows)
 			  sheet_duration(sheet, lock->wait_ns),
 			  share(canvas, lock->hold_ns, lock->holds_estimated),
 			  rate(canvas, lock->acquisitions, lock->acquisitions_estimated),
-			  rate(canvas, lock->contentions, false), main_holder(canvas, lock));
+			  sheet_count(sheet, lock->contentions), main_holder(canvas, lock));
 	}
 	if (!lock_count(canvas->summary))
 		sheet_line(sheet, locks ? "none was taken" : "not recorded");

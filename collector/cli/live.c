@@ -1,0 +1,52 @@
+#include "cli/live.h"
+
+#include "record/machine.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+	START_UP_MS = 2000,
+	RETRY_US = 20000,
+	/* Among the fields of /proc/PID/stat, from the bracket that ends the name. */
+	START_TIME_FIELD = 20,
+};
+
+/* Whether it is ours to look at, and so young that its recording may be yet to begin. */
+static bool is_starting(pid_t pid)
+{
+	g_autofree char *process = g_strdup_printf("/proc/%d", pid);
+	struct stat folder;
+	if (stat(process, &folder) != 0 || (geteuid() != 0 && folder.st_uid != geteuid()))
+		return false;
+
+	g_autofree char *status = machine_read("%s/stat", process);
+	const char *name_end = status ? strrchr(status, ')') : NULL;
+	g_auto(GStrv) fields = g_strsplit(name_end ? name_end : "", " ", -1);
+	struct timespec now;
+
+	if (g_strv_length(fields) <= START_TIME_FIELD || clock_gettime(CLOCK_BOOTTIME, &now) != 0)
+		return false;
+	int64_t started_ms =
+		g_ascii_strtoll(fields[START_TIME_FIELD], NULL, 10) * 1000 / sysconf(_SC_CLK_TCK);
+	int64_t age_ms = now.tv_sec * 1000 + now.tv_nsec / 1000000 - started_ms;
+	return age_ms >= 0 && age_ms < START_UP_MS;
+}
+
+struct control *live_connect(const char *pid, GError **error)
+{
+	guint64 number;
+	if (!g_ascii_string_to_unsigned(pid, 10, 1, G_MAXINT, &number, NULL)) {
+		(void)fail_usage(error, "'%s' is not a PID; `pgrep NAME` finds a program's", pid);
+		return NULL;
+	}
+	/* In `weft record -- ./server & weft top $!`, we may well be the first to arrive. */
+	for (; is_starting((pid_t)number); g_usleep(RETRY_US)) {
+		struct control *control = control_connect((pid_t)number, NULL);
+		if (control)
+			return control;
+	}
+	return control_connect((pid_t)number, error);
+}
