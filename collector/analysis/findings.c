@@ -41,6 +41,8 @@ static void note_wait(void *context, const struct wait *wait)
 	} else if (wait->waker_index != NO_THREAD && wait->class != WAIT_JOIN) {
 		struct evidence *evidence =
 			evidence_add(finder->by_stack, wait->stack, wait->class, instance);
+		bool same = evidence->count == 1 || evidence->futex == wait->object;
+		evidence->futex = wait->class == WAIT_FUTEX && same ? wait->object : 0;
 		uint64_t waker = pair_key(wait->stack, wait->waker_index);
 		evidence->mutual_ns +=
 			g_hash_table_contains(finder->waited_at, &waker) ? length : 0;

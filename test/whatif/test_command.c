@@ -117,6 +117,13 @@ static struct model *model_of(const char *path, size_t step_limit)
 	return builder_finish(builder, &totals);
 }
 
+static void model_close(struct model *model)
+{
+	struct trace *trace = model->trace;
+	model_free(model);
+	trace_close(trace);
+}
+
 Test(model, is_bounded_and_says_so)
 {
 	struct story story = story_begin(4);
@@ -127,10 +134,11 @@ Test(model, is_bounded_and_says_so)
 	cr_assert(model->cut);
 	cr_assert_leq(model->step_count, 2000);
 	struct baseline baseline = baseline_of(model);
-	GPtrArray *warnings = g_ptr_array_new();
+	g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
 	baseline_warn(&baseline, warnings);
 	cr_assert_eq(warnings->len, 1);
 	cr_assert(strstr(warnings->pdata[0], "rest on the first"));
+	model_close(model);
 }
 
 Test(model, leaves_out_private_locks)
@@ -142,6 +150,7 @@ Test(model, leaves_out_private_locks)
 	struct model *model = model_of("t.weft", 150000);
 	cr_assert_not(model->cut);
 	cr_assert_float_eq(model_thread(model, 1)->cpu, 1e11, 1e5);
+	model_close(model);
 	assert_speedup("--lock own --faster 50", 100 / 75.0);
 }
 
@@ -168,7 +177,7 @@ Test(model, survives_nonsense)
 					  CALL_sched_yield,
 					  CALL_nanosleep,
 					  CALL_sem_init};
-	GRand *random = g_rand_new_with_seed(4);
+	g_autoptr(GRand) random = g_rand_new_with_seed(4);
 #define PICK(count) g_rand_int_range(random, 0, (int)(count))
 	for (int round = 0; round < 30; round++) {
 		struct story story = story_begin(1 + PICK(4));

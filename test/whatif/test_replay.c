@@ -49,11 +49,11 @@ Test(replay, a_wake_costs_what_it_did_in_the_run)
 {
 	struct story story = story_begin(4);
 	script_hold(story.a, 0, MS(40), "lock", "a");
-	script_lock_wait(story.b, MS(1), MS(42), "lock", "b");
-	script_release(story.b, MS(82), "lock", NULL);
-	story_end(&story, 40, 82);
-	/* The wake of b took 2 ms, and so now does that of main. */
-	cr_assert_eq(json_number_at(whatif("--cores 4"), "replayed_wall_ns"), MS(84));
+	script_lock_wait(story.b, MS(1), MS(40.25), "lock", "b");
+	script_release(story.b, MS(80.25), "lock", NULL);
+	story_end(&story, 40, 80.25);
+	/* The wake of b took 250 µs, and so now does that of main. */
+	cr_assert_eq(json_number_at(whatif("--cores 4"), "replayed_wall_ns"), MS(80.5));
 }
 
 Test(replay, readers_share_and_recursion_is_one_hold)
@@ -282,4 +282,21 @@ Test(replay, a_pool_shares_its_jobs_anew)
 	}
 	story_end(&story, 99, 100);
 	assert_speedup("--lock jobs --remove", 2);
+}
+
+Test(replay, a_yield_loop_waits_for_the_only_thread_at_work)
+{
+	struct story story = story_begin(4);
+	script_region(story.a, 0, MS(800), "load");
+	script_sleep(story.a, MS(800), MS(810), "rest");
+	for (int turn = 0; turn < 800; turn++) {
+		script_call_event(story.b, MS(turn), EVENT_WAIT_BEGIN, CALL_sched_yield, NULL,
+				  "spin");
+		script_call_event(story.b, MS(turn + 1), EVENT_WAIT_END, CALL_sched_yield, NULL,
+				  NULL);
+	}
+	story_end(&story, 810, 1000);
+	assert_speedup("--region load --faster 50", 1000 / 600.0);
+	/* The loop needs no core. */
+	assert_speedup("--cores 1", 1);
 }

@@ -5,6 +5,8 @@ struct evidence *evidence_add(GHashTable *table, uint32_t key, enum wait_class c
 {
 	struct evidence *evidence = pair_table_entry(table, key, sizeof(*evidence));
 	uint64_t length = wait.end - wait.begin;
+	evidence->many_threads |=
+		evidence->count && evidence->worst.thread_index != wait.thread_index;
 	if (!evidence->count++ || length > evidence->worst.end - evidence->worst.begin)
 		evidence->worst = wait;
 	evidence->ns += length;

@@ -28,7 +28,9 @@ struct evidence {
 	uint64_t mutual_ns;     /* in waits that a thread ended which also waits there */
 	uint64_t unfinished_ns; /* the longest that never ended */
 	enum wait_class class;
+	uint32_t futex; /* if all of them were for this one; else 0 */
 	struct instance worst;
+	bool many_threads;
 };
 
 struct evidence *evidence_add(GHashTable *table, uint32_t key, enum wait_class class,

@@ -107,7 +107,7 @@ static void say_gains(GString *text, struct finding *finding, const struct lock_
 	if (halved >= LEAST_GAIN) {
 		g_string_append(text, " Halving the time it is held would make the run ");
 		say_gain(text, halved);
-		g_string_append(text, "; with no waiting for it, ");
+		g_string_append(text, ", and removing its waits ");
 	} else {
 		g_string_append(text, " With no waiting for it, the run would be ");
 	}

@@ -61,7 +61,8 @@ static void find_function(struct inquiry *inquiry, const struct serial_test *tes
 {
 	struct culprit culprit = culprit_among(inquiry, runs_alone, test);
 	double period = (double)model_sample_period(inquiry->model);
-	double share = (double)culprit.samples * period / inquiry->model->wall_ns;
+	double share =
+		(double)culprit.samples * period / MAX(inquiry->baseline.replay.length_ns, 1);
 	if (culprit.samples < LEAST_SAMPLES || share < LEAST_SERIAL_SHARE)
 		return;
 	const char *function = culprit.frame->function;
@@ -121,7 +122,6 @@ void find_serial_work(struct inquiry *inquiry)
 		return;
 	}
 	g_autofree bool *explained = inquiry_no_objects(inquiry);
-	const GPtrArray *locks = inquiry->summary->locks;
 	for (guint i = 0; i < inquiry->findings->items->len; i++) {
 		const struct finding *found =
 			&g_array_index(inquiry->findings->items, struct finding, i);
@@ -129,12 +129,7 @@ void find_serial_work(struct inquiry *inquiry)
 		if (found->kind == FINDING_WAIT ||
 		    (found->kind == FINDING_YIELD && found->predicted_speedup))
 			return;
-		const struct lock_row *lock = summary_lock(inquiry->summary, found->object);
 		explained[found->object] = found->object != 0;
-		for (guint j = 0; lock && j < locks->len; j++) {
-			const struct lock_row *other = locks->pdata[j];
-			explained[other->object] |= other->group == lock->group;
-		}
 	}
 	find_function(inquiry, &(struct serial_test){(uint32_t)(could_run / 2 + 0.05), explained});
 }

@@ -22,9 +22,11 @@ enum {
 struct queue {
 	const char *function;
 	GArray *stacks;
+	uint32_t futex;     /* as in evidence */
 	uint32_t top_stack; /* the one with the most time */
 	uint64_t top_ns, yield_ns, sleep_ns, sleeps;
 	struct instance worst;
+	bool many_threads;
 };
 
 static void queue_free(void *data)
@@ -56,6 +58,8 @@ static void add_waits(struct queue *queue, const struct evidence *evidence)
 {
 	uint32_t stack = (uint32_t)evidence->key;
 	bool yields = evidence->class == WAIT_YIELD;
+	queue->futex = !queue->stacks->len || queue->futex == evidence->futex ? evidence->futex : 0;
+	queue->many_threads |= evidence->many_threads;
 	g_array_append_val(queue->stacks, stack);
 	/* The yield loop's function gave the queue its name, so its place is there too. */
 	if (evidence->ns > queue->top_ns && (yields || !queue->yield_ns)) {
@@ -148,7 +152,9 @@ static double gain_without(const struct inquiry *inquiry, const struct queue *qu
 
 static void examine(struct inquiry *inquiry, const struct queue *queue)
 {
-	double gain = gain_without(inquiry, queue);
+	/* One thread that waits alone is in no queue: what it waits for would still take its time.
+	 */
+	double gain = queue->many_threads ? gain_without(inquiry, queue) : 0;
 	bool burns_cpu = (double)queue->yield_ns >= inquiry->model->wall_ns / 10;
 	if (gain < LEAST_SERIAL_GAIN && !burns_cpu && !inquiry->by_delay)
 		return;
@@ -165,11 +171,14 @@ static void examine(struct inquiry *inquiry, const struct queue *queue)
 		say_gain(text, gain);
 		g_string_append_c(text, '.');
 		finding->predicted_speedup = gain;
+		finding->whatif =
+			queue->futex ? g_strdup_printf("--lock %u --remove", queue->futex) : NULL;
 	} else if (burns_cpu) {
 		g_string_append(text,
 				" That keeps a core busy; a condition or a futex would free it.");
 	}
 	finding->text = g_string_free(text, false);
+	finding->object = queue->futex;
 	finding->delay_ns = queue->yield_ns + queue->sleep_ns;
 }
 

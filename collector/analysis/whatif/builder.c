@@ -28,7 +28,7 @@ void builder_add(struct builder *builder, struct thread_draft *thread, struct st
 	builder_append(builder, &thread->model->steps, &step, sizeof(step));
 }
 
-static uint32_t add_channel(struct builder *builder, uint32_t object, enum object_kind kind)
+uint32_t builder_add_channel(struct builder *builder, uint32_t object, enum object_kind kind)
 {
 	struct channel channel = {
 		.object = object, .kind = kind, .units = object_kind_is_lock(kind)};
@@ -45,8 +45,8 @@ uint32_t builder_channel_of(struct builder *builder, uint32_t object)
 	struct object_use *use = &builder->objects[object];
 	if (!use->channel) {
 		const struct definitions *definitions = trace_definitions(builder->model->trace);
-		use->channel =
-			add_channel(builder, object, definitions_object(definitions, object)->kind);
+		use->channel = builder_add_channel(builder, object,
+						   definitions_object(definitions, object)->kind);
 	}
 	return use->channel;
 }
@@ -90,7 +90,7 @@ static void on_thread_start(void *context, const struct timeline_thread *thread,
 		.process = thread->process,
 		.tid = thread->tid,
 		.entry_stack = thread->entry_stack,
-		.channel = add_channel(builder, 0, OBJECT_NONE),
+		.channel = builder_add_channel(builder, 0, OBJECT_NONE),
 		.start = thread->start,
 		.steps = g_array_new(false, false, sizeof(struct step)),
 	};
@@ -172,7 +172,7 @@ static void note_sample(struct builder *builder, struct thread_draft *thread,
 		return;
 	struct model_sample sample = {.time = event->time,
 				      .stack = event->stack,
-				      .active = builder->active + thread->waiting,
+				      .active = builder->active + builder->queued + thread->waiting,
 				      .object = object_waited_for(builder, thread)};
 	builder_append(builder, &thread->model->samples, &sample, sizeof(sample));
 }
@@ -313,7 +313,7 @@ struct builder *builder_new(struct trace *trace, const struct model_options *opt
 	builder->thread_of_id = g_hash_table_new(NULL, NULL);
 	builder->tasks = edges_task_table();
 	builder->cpu_ns = g_new0(uint64_t, TRACE_MAX_CPUS);
-	add_channel(builder, 0, OBJECT_NONE);
+	builder_add_channel(builder, 0, OBJECT_NONE);
 	return builder;
 }
 
@@ -328,7 +328,8 @@ static double median_wake(struct builder *builder)
 	if (!count)
 		return USUAL_WAKE_NS;
 	qsort(builder->wake_samples, count, sizeof(uint32_t), compare_wakes);
-	return builder->wake_samples[(count - 1) / 2];
+	size_t middle = (count - 1) / 2;
+	return builder->wake_samples[middle];
 }
 
 /* A program that sets its own affinity has the cores that it ran on, not those it began with. */
@@ -373,6 +374,7 @@ struct model *builder_finish(struct builder *builder, const struct timeline_tota
 	follow_affinity(builder);
 	sections_finish(builder);
 	loops_find(builder);
+	yields_link(builder);
 	bursts_measure(builder);
 	pools_even_out(model);
 	gates_place(builder);

@@ -81,11 +81,12 @@ struct builder {
 	size_t bytes, waits;
 	uint64_t now;
 	uint32_t active;  /* threads alive and in no wait */
+	uint32_t queued;  /* of the others, those that wait for a lock */
 	uint32_t barrier; /* the channel of the latest that was waited at */
 	uint32_t wake_samples[WAKE_SAMPLES_KEPT];
 	size_t wake_count;
 	uint64_t *cpu_ns; /* by core */
-	bool set_affinity;
+	bool set_affinity, has_yield_loops;
 };
 
 static inline struct channel_draft *builder_channel(const struct builder *builder, size_t index)
@@ -110,6 +111,7 @@ static inline struct step *last_step(const struct thread_draft *thread)
 /* builder.c */
 /* NULL if no such thread has started. */
 struct thread_draft *builder_thread_of_id(const struct builder *builder, uint32_t id);
+uint32_t builder_add_channel(struct builder *builder, uint32_t object, enum object_kind kind);
 uint32_t builder_channel_of(struct builder *builder, uint32_t object);
 void builder_append(struct builder *builder, GArray **array, const void *item, size_t size);
 /* Appends a step, after those of any locks that were pending. */
@@ -141,6 +143,8 @@ void loops_find(struct builder *builder);
 /* bursts.c */
 void bursts_note_span(struct builder *builder, const struct span *span);
 void bursts_measure(struct builder *builder);
+/* yields.c */
+void yields_link(struct builder *builder);
 /* pools.c */
 void pools_even_out(struct model *model);
 /* gates.c */

@@ -73,7 +73,7 @@ static void measure_thread(struct model *model, struct thread_draft *draft)
 			step->blocked += (float)sums[STRETCH_WAITING];
 		} else if (step->kind == STEP_YIELD) {
 			step->cpu = 0;
-			step->blocked = (float)(step->time - from);
+			step->blocked = step->need ? 0 : (float)(step->time - from);
 		}
 		if (step->flags & STEP_DROPPED)
 			step->blocked = 0;

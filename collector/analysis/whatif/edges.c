@@ -6,6 +6,9 @@ enum {
 	LOOP_GAP_NS = 20000,
 	/* The kernel does not put a thread to sleep and wake it again in less. */
 	BRIEF_NS = 5000,
+	/* A wake that took longer queued behind another program, on a core that only looked idle.
+	 */
+	SLOWEST_WAKE_NS = 300000,
 };
 
 uint32_t times_up_to(const GArray *times, uint64_t time)
@@ -119,7 +122,8 @@ void edges_call(struct builder *builder, struct thread_draft *thread, const stru
 void edges_wait_begin(struct builder *builder, struct thread_draft *thread,
 		      const struct event *event)
 {
-	builder->active -= !thread->waiting;
+	edges_wait_end(builder, thread);
+	builder->active--;
 	thread->waiting = true;
 	uint32_t index = builder_channel_of(builder, event->object);
 	uint32_t mutex = builder_channel_of(builder, event->other);
@@ -129,6 +133,7 @@ void edges_wait_begin(struct builder *builder, struct thread_draft *thread,
 	thread->waiting_on = index;
 	struct channel_draft *channel = builder_channel(builder, index);
 	channel->mutex = mutex;
+	builder->queued += object_kind_is_lock(model_channel(builder->model, index)->kind);
 	if (!channel->waiters++)
 		channel->waiting_since = event->time;
 	if (call_info(event->call)->role != ROLE_BARRIER_WAIT)
@@ -183,6 +188,7 @@ static void add_yields(struct builder *builder, struct thread_draft *thread, uin
 		last->time = end;
 		return;
 	}
+	builder->has_yield_loops = true;
 	builder_add(builder, thread, (struct step){.time = thread->yield_begin, .stack = stack});
 	builder_add(builder, thread,
 		    (struct step){.kind = STEP_YIELD, .time = end, .stack = stack});
@@ -218,9 +224,9 @@ static void note_wake(struct builder *builder, const struct wait *wait)
 		return;
 	/* The waker may have gone to sleep since, so it is counted as if it had not. */
 	uint32_t others = builder->active + builder_thread(builder, wait->waker_index)->waiting;
-	if (others < builder->model->cores)
+	if (others < builder->model->cores && wait->end - wait->wake_time <= SLOWEST_WAKE_NS)
 		builder->wake_samples[builder->wake_count++ % WAKE_SAMPLES_KEPT] =
-			(uint32_t)MIN(wait->end - wait->wake_time, UINT32_MAX);
+			(uint32_t)(wait->end - wait->wake_time);
 }
 
 static struct step step_of_wait(struct builder *builder, struct thread_draft *thread,
@@ -275,6 +281,8 @@ void edges_wait_end(struct builder *builder, struct thread_draft *thread)
 	thread->waiting = false;
 	if (thread->waiting_on)
 		builder_channel(builder, thread->waiting_on)->waiters--;
+	builder->queued -=
+		object_kind_is_lock(model_channel(builder->model, thread->waiting_on)->kind);
 	thread->waiting_on = NO_CHANNEL;
 }
 

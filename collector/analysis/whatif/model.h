@@ -18,7 +18,7 @@ enum step_kind {
 	STEP_SIGNAL, /* need: the channel of a condition's mutex, which counts it too */
 	STEP_AWAIT,  /* need: the count that lets it go */
 	STEP_PAUSE,  /* a sleep, I/O or a wait with no known cause: `blocked` is its length */
-	STEP_YIELD,  /* a loop of yields, likewise */
+	STEP_YIELD,  /* a loop of yields: an AWAIT if its cause is known, else a PAUSE */
 	STEP_ENTER,  /* the region that is to be made faster */
 	STEP_LEAVE,
 };
@@ -64,7 +64,7 @@ struct model_sample {
 	uint64_t time;
 	uint32_t stack;
 	uint32_t step;   /* whose burst it fell in */
-	uint32_t active; /* threads that were in no wait */
+	uint32_t active; /* threads that were in no wait, or in one for a lock */
 	uint32_t object; /* a lock that it held, or a barrier, at which others waited; or 0 */
 };
 

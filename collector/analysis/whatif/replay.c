@@ -159,6 +159,7 @@ static bool operate(struct simulation *sim, struct runner *runner)
 			count_signal(sim, step->need);
 		return true;
 	case STEP_AWAIT:
+	case STEP_YIELD:
 		return await_count(sim, runner);
 	default:
 		return true;

@@ -103,7 +103,7 @@ void shares_of_function(struct model *model, const char *function, struct shares
 			bool inside =
 				sample->stack < shares->stacks && shares->has_stack[sample->stack];
 			totals[kind]++;
-			shares->of_kind[kind] += inside;
+			shares->of_kind[kind] += (float)inside;
 			shares->samples += inside;
 		}
 	}
