@@ -115,9 +115,10 @@ static bool find_locks(const struct request *request, const struct definitions *
 	return true;
 }
 
-static bool find_names(const struct request *request, const struct definitions *definitions,
+static bool find_names(const struct request *request, const struct trace *trace,
 		       struct change *change, GError **error)
 {
+	const struct definitions *definitions = trace_definitions(trace);
 	if (request->locks && !find_locks(request, definitions, change, error))
 		return false;
 	if (request->barriers) {
@@ -128,7 +129,12 @@ static bool find_names(const struct request *request, const struct definitions *
 	}
 	change->faster_region = request->regions != NULL;
 	change->function = request->functions ? g_strdup(*request->functions) : NULL;
-	return !change->function || names_find_function(definitions, change->function, error);
+	if (!change->function || names_find_function(definitions, change->function, error))
+		return true;
+	if (!run_host(trace_run(trace), 0)->has_samples)
+		g_prefix_error(error, "the trace has no CPU samples (see `weft doctor`), so only "
+				      "functions that wait or lock are known: ");
+	return false;
 }
 
 static struct model *build_model(const struct input *input, const struct request *request,
@@ -246,7 +252,7 @@ static bool whatif(const struct request *request, struct input *input, int argc,
 	if (input->thread)
 		return fail_usage(error, "--thread does not apply: a replay needs every thread");
 	if (!check_request(request, &change, error) || !input_open(input, argc, argv, error) ||
-	    !find_names(request, trace_definitions(input->trace), &change, error))
+	    !find_names(request, input->trace, &change, error))
 		return false;
 	struct model *model = build_model(input, request, &change);
 	bool ok = model->wall_ns > 0 ||

@@ -213,3 +213,11 @@ Test(findings, a_deadlock)
 	assert_says(finding, "holds left and waits for right in f (bank.c:3)");
 	cr_assert_eq(json_array_size(findings()), 1);
 }
+
+Test(findings, without_samples_the_slowest_thread_is_named)
+{
+	struct story story = story_begin(4);
+	script_host(story.script)->has_samples = false;
+	story_queue(&story, 10, 2);
+	assert_says(only_finding("stage", "a"), "of the critical path");
+}

@@ -94,7 +94,8 @@ static void find_thread(struct inquiry *inquiry, double could_run)
 		return;
 	const struct path_thread *top =
 		&g_array_index(inquiry->path->threads, struct path_thread, 0);
-	double share = (double)top->activity_ns[PATH_RUNNING] / (double)inquiry->path->length_ns;
+	double share = (double)(top->activity_ns[PATH_RUNNING] + top->activity_ns[PATH_PREEMPTED]) /
+		       (double)inquiry->path->length_ns;
 	if (top->thread_index >= inquiry->model->threads->len || share < 0.5)
 		return;
 	const struct model_thread *thread = model_thread(inquiry->model, top->thread_index);

@@ -127,7 +127,9 @@ static void on_thread_end(void *context, const struct timeline_thread *thread)
 	if (thread->index >= builder->threads->len)
 		return;
 	struct thread_draft *draft = builder_thread(builder, thread->index);
-	builder->model->states_estimated |= thread->states_estimated;
+	builder->model->running_ns += thread->state_ns[STATE_RUNNING];
+	if (thread->states_estimated)
+		builder->model->unplaced_ns += thread->state_ns[STATE_PREEMPTED];
 	draft->model->selected = thread->selected;
 	if (draft->ended)
 		return;

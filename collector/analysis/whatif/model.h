@@ -95,10 +95,11 @@ struct model {
 	double wake_ns; /* from a wake until the thread runs, on an idle core */
 	double wall_ns; /* of the part that is modelled */
 	double paused_ns, yield_ns;
-	uint64_t recorded_ns, lost_events;
-	bool cut;         /* it reached its bound, and holds only the start of the run */
-	bool interrupted; /* the window or a signal ended it, not the program */
-	bool states_estimated, counted_signals;
+	uint64_t recorded_ns, running_ns, lost_events;
+	uint64_t unplaced_ns; /* preempted, at times that no switch records tell */
+	bool cut;             /* it reached its bound, and holds only the start of the run */
+	bool interrupted;     /* the window or a signal ended it, not the program */
+	bool counted_signals;
 	GHashTable *regions; /* the names that were seen, if one was asked for */
 	size_t step_count;
 	uint32_t burst_kind_count;

@@ -11,7 +11,8 @@
 #define YIELDS_WORTH_A_WARNING 0.10
 
 enum {
-	FEW_SAMPLES = 25
+	FEW_SAMPLES = 25,
+	UNPLACED_PART = 4,
 };
 
 #define warn(warnings, ...) g_ptr_array_add(warnings, g_strdup_printf(__VA_ARGS__))
@@ -127,6 +128,10 @@ void baseline_warn_of_gaps(const struct baseline *baseline, GPtrArray *warnings)
 void baseline_warn(const struct baseline *baseline, GPtrArray *warnings)
 {
 	baseline_warn_of_gaps(baseline, warnings);
+	if (baseline->model->unplaced_ns > baseline->model->running_ns / UNPLACED_PART)
+		warn(warnings, "Threads were often preempted, and without the kernel's switch "
+			       "records the trace does not say when, so predictions are rough. "
+			       "`weft doctor` says how to get them.");
 	warn_of_counting(baseline->model, warnings);
 	warn_of_pauses(baseline, warnings);
 }
