@@ -28,10 +28,19 @@ struct pool_row {
 	char *name;        /* the same, unless they all have one name */
 	const char *entry; /* the function, or "" */
 	char *label;       /* for readers: the name, with the function if the name says little */
-	bool is_main;      /* the first threads of processes */
+	uint32_t busiest_index;
+	uint64_t least_running_ns, most_running_ns; /* of any one of them */
+	bool is_main;                               /* the first threads of processes */
 	uint32_t thread_count;
 	struct activity activity;
 };
+
+/* The mean time running over the most: 1 is even. NAN if none ran. */
+static inline double pool_balance(const struct pool_row *pool)
+{
+	return (double)pool->activity.state_ns[STATE_RUNNING] / pool->thread_count /
+	       (double)pool->most_running_ns;
+}
 
 struct thread_row {
 	uint32_t index, process, tid;

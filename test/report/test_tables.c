@@ -31,6 +31,8 @@ Test(tables, states_add_up_for_threads_pools_and_cores)
 	expect_number(pool, "threads", 2);
 	expect_number(pool, "blocked_ns", 80);
 	expect_number(report, "totals/running_ns", 190);
+	expect_number(report, "parallelism/load_balance/0/balance", 0.75);
+	expect_number(report, "parallelism/load_balance/0/tid", b->tid);
 	expect_at(report, "cpus/2", "{'host':'host','cpu':2,'busy_ns':30}");
 	expect_match(shell_ok("LC_ALL=C $WEFT report t.weft"),
 		     "^  worker-\\* x2 +180 ns +#{6}=\\.{5} +50% +6% +44% +unexplained 28%, sleep "
@@ -99,8 +101,8 @@ Test(tables, what_was_not_measured_is_null)
 	expect_at(report, "counters/0/available", "false");
 	char *text = shell_ok("$WEFT report t.weft");
 	expect_match(text, "cycles unavailable: no PMU here");
-	expect_match(text, "Locks are unavailable: record with -e default,lock");
-	expect_match(text, "per-core view.*weft doctor");
+	expect_match(text, "^Unavailable +locks \\(record with -e default,lock\\)");
+	expect_match(text, "per-core view and CPU samples[^;]*doctor");
 }
 
 Test(tables, waits_are_grouped_by_call_site_with_their_wakers)

@@ -74,6 +74,22 @@ static char *label_of(const struct pool_row *pool, const struct thread_row *firs
 	return g_strdup(name);
 }
 
+static void add_thread(const struct summary *summary, struct pool_row *pool,
+		       struct thread_row *thread)
+{
+	uint64_t running_ns = thread->activity.state_ns[STATE_RUNNING];
+	bool first = pool->thread_count++ == 0;
+
+	if (first || running_ns < pool->least_running_ns)
+		pool->least_running_ns = running_ns;
+	if (first || running_ns > pool->most_running_ns) {
+		pool->most_running_ns = running_ns;
+		pool->busiest_index = thread->index;
+	}
+	activity_add(summary, &pool->activity, &thread->activity, first);
+	thread->pool = pool;
+}
+
 static int by_running_time(const void *left, const void *right)
 {
 	const struct activity *a = &((const struct pool_row *)SORTED_ROW(left))->activity;
@@ -115,9 +131,7 @@ void pools_gather(struct summary *summary)
 			pool->name = g_steal_pointer(&pattern);
 			pool->label = label_of(pool, thread, process);
 		}
-		activity_add(summary, &pool->activity, &thread->activity,
-			     pool->thread_count++ == 0);
-		thread->pool = pool;
+		add_thread(summary, pool, thread);
 	}
 	g_ptr_array_sort(summary->pools, by_running_time);
 }

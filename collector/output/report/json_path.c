@@ -92,26 +92,32 @@ static json_t *slice_row(const struct summary *summary G_GNUC_UNUSED, const void
 static json_t *balance_row(const struct summary *summary, const void *row,
 			   unsigned top G_GNUC_UNUSED)
 {
-	const struct load_balance *pool = row;
-	json_t *json = json_object();
+	const struct pool_row *pool = row;
+	json_t *json = json_pack("{ss}", "pool", pool->label);
 
-	json_put_process(json, summary, pool->process);
+	json_put_process(json, summary, summary_thread(summary, pool->busiest_index)->process);
 	json_put_thread(json, summary, pool->busiest_index);
 	json_put_count(json, "threads", pool->thread_count);
-	json_put_count(json, "min_ns", pool->min_ns);
-	json_put_count(json, "mean_ns", pool->mean_ns);
-	json_put_count(json, "max_ns", pool->max_ns);
-	json_put(json, "balance", json_figure(pool->balance));
+	json_put_count(json, "min_ns", pool->least_running_ns);
+	json_put_count(json, "mean_ns",
+		       pool->activity.state_ns[STATE_RUNNING] / pool->thread_count);
+	json_put_count(json, "max_ns", pool->most_running_ns);
+	json_put(json, "balance", json_figure(pool_balance(pool)));
 	return json;
 }
 
 static void add_parallelism(struct sink *outer, const struct parallelism *parallelism, unsigned top)
 {
 	struct sink sink = sink_open(outer, "parallelism");
+	g_autoptr(GPtrArray) pools = g_ptr_array_new();
+
+	for (guint i = 0; i < sink.summary->pools->len; i++)
+		if (((struct pool_row *)sink.summary->pools->pdata[i])->thread_count > 1)
+			g_ptr_array_add(pools, sink.summary->pools->pdata[i]);
 
 	sink_add(&sink, "average", json_figure(parallelism->average));
 	sink_add(&sink, "average_runnable", json_figure(parallelism->average_runnable));
-	sink_elements(&sink, "load_balance", parallelism->pools, top, balance_row);
+	sink_rows(&sink, "load_balance", pools, top, balance_row);
 	sink_elements(&sink, "slices", parallelism->slices, 0, slice_row);
 	sink_close(&sink);
 }

@@ -62,7 +62,7 @@ const char *sheet_share(struct sheet *sheet, uint64_t part, uint64_t whole)
 
 const char *sheet_estimate(struct sheet *sheet, bool estimated, const char *figure)
 {
-	if (!estimated || strcmp(figure, "-") == 0)
+	if (!estimated || strchr("-<>", *figure))
 		return figure;
 	sheet->has_estimates = true;
 	return sheet_format(sheet, "~%s", figure);

@@ -167,16 +167,16 @@ static const char *sparkline_of(const struct text_report *report, const GArray *
 			    sheet_keep(report->sheet, g_string_free(line, FALSE)));
 }
 
-static void put_balance(const struct text_report *report, const struct load_balance *pool)
+static void put_balance(const struct text_report *report, const struct pool_row *pool)
 {
 	struct sheet *sheet = report->sheet;
 
 	sheet_paragraph(sheet, sheet_format(sheet, "  %-*s", TEXT_LEAD_WIDTH - 2, "balance"),
 			sheet_format(sheet, "%.0f%% among %u threads: %s ran %s, the least busy %s",
-				     100 * pool->balance, pool->thread_count,
+				     100 * pool_balance(pool), pool->thread_count,
 				     text_thread(report, pool->busiest_index),
-				     sheet_duration(sheet, pool->max_ns),
-				     sheet_duration(sheet, pool->min_ns)));
+				     sheet_duration(sheet, pool->most_running_ns),
+				     sheet_duration(sheet, pool->least_running_ns)));
 }
 
 void text_parallelism(const struct text_report *report)
@@ -191,10 +191,10 @@ void text_parallelism(const struct text_report *report)
 			sheet_format(sheet, "%s  on average %.2f running, %.2f runnable",
 				     sparkline_of(report, parallelism->slices),
 				     parallelism->average, parallelism->average_runnable));
-	for (guint i = 0; i < MIN(parallelism->pools->len, text_minor_rows(report)); i++) {
-		const struct load_balance *pool =
-			&g_array_index(parallelism->pools, struct load_balance, i);
-		if (report->options->top || pool->mean_ns * pool->thread_count > running_ns / 10)
+	for (guint i = 0; i < MIN(report->summary->pools->len, report->rows); i++) {
+		const struct pool_row *pool = report->summary->pools->pdata[i];
+		uint64_t floor_ns = report->options->top ? 0 : running_ns / 10;
+		if (pool->thread_count > 1 && pool->activity.state_ns[STATE_RUNNING] > floor_ns)
 			put_balance(report, pool);
 	}
 }

@@ -31,15 +31,20 @@ static const char *population_of(const struct text_report *report)
 {
 	struct sheet *sheet = report->sheet;
 	const GPtrArray *threads = report->summary->threads;
-	guint host_count = trace_run(report->analysis->trace)->hosts->len;
+	guint host_count = trace_run(report->analysis->trace)->hosts->len, count = 0;
 	g_autoptr(GHashTable) pids = g_hash_table_new(NULL, NULL);
-	const char *text = sheet_plural(sheet, threads->len, "thread");
+	g_autoptr(GHashTable) mains = g_hash_table_new(NULL, NULL);
 
 	for (guint i = 0; i < threads->len; i++) {
-		const struct process *process = definitions_process(
-			report->definitions, ((struct thread_row *)threads->pdata[i])->process);
-		g_hash_table_add(pids, GSIZE_TO_POINTER((gsize)process->host << 32 | process->pid));
+		const struct thread_row *thread = threads->pdata[i];
+		const struct process *process =
+			definitions_process(report->definitions, thread->process);
+		void *pid = GSIZE_TO_POINTER(pair_key(process->host, process->pid));
+		g_hash_table_add(pids, pid);
+		/* An exec gives a thread a second row. */
+		count += !thread->pool->is_main || g_hash_table_add(mains, pid);
 	}
+	const char *text = sheet_plural(sheet, count, "thread");
 	if (report->analysis->filter.thread)
 		text = sheet_format(sheet, "%s matching '%s'", text,
 				    sheet_name(sheet, report->analysis->filter.thread));
@@ -98,34 +103,57 @@ void text_heading(const struct text_report *report)
 		sheet_warning(sheet, warnings->pdata[i]);
 }
 
-static void missing(const struct text_report *report, const char *what, enum event_group group,
-		    const char *group_name)
+static const char *remedy_for(const struct text_report *report, enum event_group group,
+			      const char *group_name)
+{
+	const struct run *run = trace_run(report->analysis->trace);
+
+	if (!(run->groups & GROUP_BIT(group)))
+		return sheet_format(report->sheet, "record with -e default,%s", group_name);
+	if (group == GROUP_LOCK)
+		return "libweft was not loaded into the program";
+	if (group == GROUP_SAMPLE && !run->sample_hz && report->summary->cpus)
+		return "record with a --sample-hz above 0";
+	return "`weft doctor` says why, and what to do";
+}
+
+/* Neighbours with one remedy share a sentence. */
+static const char *missing_of(const struct text_report *report)
 {
 	struct sheet *sheet = report->sheet;
-	const char *remedy = "`weft doctor` says why, and how to get it";
+	const struct summary *summary = report->summary;
+	const struct {
+		const char *what, *remedy;
+	} parts[] = {
+		{"locks", summary->locks ? NULL : remedy_for(report, GROUP_LOCK, "lock")},
+		{"the per-core view",
+		 summary->cpus ? NULL : remedy_for(report, GROUP_SWITCH, "switch")},
+		{"CPU samples",
+		 summary->functions ? NULL : remedy_for(report, GROUP_SAMPLE, "sample")},
+		{0},
+	};
+	const char *text = "", *subjects = "";
 
-	if (!(trace_run(report->analysis->trace)->groups & GROUP_BIT(group)))
-		remedy = sheet_format(sheet, "record with -e default,%s", group_name);
-	else if (group == GROUP_SAMPLE && !trace_run(report->analysis->trace)->sample_hz)
-		remedy = "record with --sample-hz above 0, where `weft doctor` allows it";
-	else if (group == GROUP_LOCK)
-		remedy = "libweft was not loaded into the program";
-	sheet_paragraph(sheet, text_lead(report, "Missing"),
-			sheet_format(sheet, "%s unavailable: %s.", what, remedy));
+	for (size_t i = 0; parts[i].what; i++) {
+		if (!parts[i].remedy)
+			continue;
+		subjects = sheet_join(sheet, subjects, " and ", parts[i].what);
+		if (g_strcmp0(parts[i].remedy, parts[i + 1].remedy) == 0)
+			continue;
+		text = sheet_join(sheet, text, "; ",
+				  sheet_format(sheet, "%s (%s)", subjects, parts[i].remedy));
+		subjects = "";
+	}
+	return text;
 }
 
 void text_missing(const struct text_report *report)
 {
 	struct sheet *sheet = report->sheet;
-	const struct summary *summary = report->summary;
-	const char *footer = cost_of(report);
+	const char *missing = missing_of(report), *footer = cost_of(report);
 
-	if (!summary->locks)
-		missing(report, "Locks are", GROUP_LOCK, "lock");
-	if (!summary->cpus)
-		missing(report, "The per-core view is", GROUP_SWITCH, "switch");
-	if (!summary->functions)
-		missing(report, "CPU samples are", GROUP_SAMPLE, "sample");
+	if (*missing)
+		sheet_paragraph(sheet, text_lead(report, "Unavailable"), missing);
 	if (*footer)
 		sheet_paragraph(sheet, "", sheet_styled(sheet, STYLE_FAINT, footer));
 	footer = sheet_join(
