@@ -111,7 +111,7 @@ Test(data, within_the_budget_nothing_is_merged)
 	json_t *data = data_of("t.html");
 	struct track_sums states = sum_tracks(data, TRACK_STATES);
 	cr_assert_eq(states.merged_blocks, 0);
-	cr_assert_eq(states.ns[CATEGORY_SLEEP], 2475 * 10 * US + US);
+	cr_assert_eq(states.ns[CATEGORY_SLEEP], 10 * US * 2475 + US);
 	cr_assert_eq(rows_of(table_of(data, "waits")), 2477);
 	cr_assert_eq(json_array_size(json_object_get(data, "omissions")), 0);
 }

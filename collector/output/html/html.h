@@ -18,12 +18,12 @@ struct html_budget {
 
 #define HTML_BUDGET                                                                                \
 	((struct html_budget){.threads = 120000,                                                   \
-			      .segments = 500000,                                                  \
+			      .segments = 400000,                                                  \
 			      .waits = 50000,                                                      \
 			      .holds = 50000,                                                      \
 			      .flame_nodes = 20000,                                                \
 			      .stack_frames = 1000000,                                             \
-			      .text_bytes = 3000000})
+			      .text_bytes = 2500000})
 
 /* The caller checks `out` for errors. */
 void html_write(struct trace *trace, const struct timeline_filter *filter,

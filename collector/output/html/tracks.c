@@ -5,7 +5,7 @@
 
 enum {
 	/* Threads and cores always get a track; the rest only while there are fewer than this. */
-	MOST_TRACKS = 200000,
+	MOST_TRACKS = 100000,
 	MOST_LEVELS = 64,
 };
 
