@@ -195,7 +195,11 @@ Test(data, names_and_frames_beyond_the_budget_are_admitted)
 	       *flame = json_array_get(json_object_get(data, "flames"), 1);
 	g_autofree int64_t *widths = column_of(json_object_get(flame, "nodes"), "ns");
 	cr_assert_eq(widths[0], 1000 * US + 999 * 1000 / 2);
-	cr_assert_eq(json_number_at(flame, "folded"), 2002 - SMALL_BUDGET.flame_nodes);
+	/* After "all" and "main" come the 49 widest functions, each with its call. */
+	cr_assert_eq(rows_of(json_object_get(flame, "nodes")), SMALL_BUDGET.flame_nodes);
+	cr_assert_eq(widths[2], US + 999);
+	cr_assert_eq(widths[SMALL_BUDGET.flame_nodes - 1], US + 951);
+	cr_assert_eq(json_number_at(flame, "folded"), 951);
 	cr_assert_leq(json_dumpb(json_object_get(data, "strings"), NULL, 0, JSON_COMPACT),
 		      SMALL_BUDGET.text_bytes + 200);
 	cr_assert(admits(data, "names and stacks were left out"));

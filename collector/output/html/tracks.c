@@ -138,10 +138,11 @@ static size_t count_if_capped(const struct tracks *tracks, size_t cap)
 /* The most blocks that one track may have, for all of them to fit in `room`. */
 static size_t fair_cap(const struct tracks *tracks, size_t room)
 {
-	size_t cap = room;
-	while (cap > 2 && count_if_capped(tracks, cap) > room)
-		cap -= cap / 8 + 1;
-	return MAX(cap, 2);
+	size_t cap = 2;
+	for (size_t step = room / 2; step > cap / 16; step /= 2)
+		if (count_if_capped(tracks, cap + step) <= room)
+			cap += step;
+	return cap;
 }
 
 /* The grain at which nothing yet merges, to save the doublings up to it. */
