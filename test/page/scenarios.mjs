@@ -66,15 +66,15 @@ const SCENARIOS = {
     await hoverShows("tasks", 80, /answering: 20\.0 ms/);
     await hoverShows("marks", 30, /halfway/);
     await hoverShows("Parallelism", 10, /2\.00 threads running/);
-    await hoverShows("page-faults", 20, /2K a second/);
+    await hoverShows("page-faults", 20, /2K\/s/);
     await hoverShows("depth", 20, /Not measured/);
     await hoverShows("depth", 80, /-7/);
   },
 
   async "a click on a wait shows its holder, and the arrow from its waker"() {
     await browser.clickAt(await at("waiter", 40));
-    await shows("#selection .holders", /holder \(\d+\) for 40\.0 ms.*rebuild cache\.c:88/);
-    await shows("#selection .waker", /holder \(\d+\), 1\.00 ms before/);
+    await shows("#selection .holders", /holder \[\d+\] for 40\.0 ms.*rebuild cache\.c:88/);
+    await shows("#selection .waker", /holder \[\d+\], 1\.00 ms before/);
     const [arrow, release, resumption] = [await browser.box("#overlay .wake"), await at("holder", 60), await at("waiter", 61)];
     near(arrow.left, release.x, 2);
     near(arrow.top, release.y, 2);

@@ -37,6 +37,12 @@ static inline enum category category_of_wait(enum wait_class class)
 	}
 }
 
+/* Of a whole wait, whatever its states. A yield does not block: it queues for a core. */
+static inline enum category category_of_episode(enum wait_class class)
+{
+	return class == WAIT_YIELD ? CATEGORY_PREEMPTED : category_of_wait(class);
+}
+
 static inline enum category category_of_span(const struct span *span)
 {
 	if (span->state == STATE_BLOCKED)

@@ -102,7 +102,7 @@ static json_t *wait_json(G_GNUC_UNUSED const struct summary *summary, const void
 	const struct wait_row *wait = row;
 	json_t *json = json_object();
 	SET(json, "call", measured(wait->call));
-	SET(json, "category", measured(category_of_wait(wait->class)));
+	SET(json, "category", measured(category_of_episode(wait->class)));
 	SET(json, "stack", measured(catalog_stack(catalog, wait->site.stack)));
 	SET(json, "count", measured(wait->site.count));
 	SET(json, "wait", measured(wait->site.ns));

@@ -138,26 +138,33 @@ struct timeline_observer lanes_observer(struct lanes *lanes)
 		.region = on_region};
 }
 
+/* `ranks` has each pool's place among the busiest, from 1. */
 static void pack_thread(const struct lanes *lanes, const struct thread_row *thread,
-			struct catalog *catalog, struct packed *threads)
+			GHashTable *ranks, struct catalog *catalog, struct packed *threads)
 {
 	const struct process *process = definitions_process(lanes->definitions, thread->process);
 	g_autofree char *process_name = g_strdup_printf("%s (%u)", process->name, process->pid);
+	const char *pool_name = thread->pool ? thread->pool->label : thread->name;
+	/* A thread that was never named has its program's name, which says little. */
+	const char *name = g_str_equal(thread->name, process->name) ? pool_name : thread->name;
 	const uint64_t *ns = thread->activity.state_ns;
-	packed_add(threads, catalog_text(catalog, thread->name), thread->tid,
-		   thread->pool ? (int64_t)catalog_text(catalog, thread->pool->label) : -1,
-		   catalog_text(catalog, process_name), (int64_t)thread->end,
-		   (int64_t)ns[STATE_RUNNING], (int64_t)ns[STATE_PREEMPTED],
+	packed_add(threads, catalog_text(catalog, name), thread->tid,
+		   GPOINTER_TO_UINT(g_hash_table_lookup(ranks, thread->pool)),
+		   catalog_text(catalog, pool_name), catalog_text(catalog, process_name),
+		   (int64_t)thread->end, (int64_t)ns[STATE_RUNNING], (int64_t)ns[STATE_PREEMPTED],
 		   (int64_t)ns[STATE_BLOCKED], thread->activity.states_estimated);
 }
 
 void lanes_add_threads(const struct lanes *lanes, const struct summary *summary,
 		       struct catalog *catalog, json_t *data)
 {
-	struct packed *threads =
-		packed_new("name +tid pool process +end running preempted blocked estimated");
+	g_autoptr(GHashTable) ranks = g_hash_table_new(NULL, NULL);
+	for (guint i = 0; i < summary->pools->len; i++)
+		g_hash_table_insert(ranks, summary->pools->pdata[i], GUINT_TO_POINTER(i + 1));
+	struct packed *threads = packed_new(
+		"name +tid pool poolName process +end running preempted blocked estimated");
 	for (uint32_t i = 0; i < MIN(summary->all_threads->len, lanes->thread_limit); i++)
-		pack_thread(lanes, summary_thread(summary, i), catalog, threads);
+		pack_thread(lanes, summary_thread(summary, i), ranks, catalog, threads);
 	data_set_table(data, "threads", packed_finish(threads));
 	if (summary->all_threads->len > lanes->thread_limit) {
 		g_autofree char *limit = format_count(lanes->thread_limit);

@@ -103,7 +103,7 @@ export function describeBriefly(run, item, time) {
     ...describeWait(run, item, TOOLTIP_FRAMES),
     holder !== undefined && element("p", "entry", `Held by ${threadName(run, run.shares.thread[holder])}`, site && ` in ${site}`),
     holder === undefined && waker >= 0 && element("p", "entry", `Woken by ${threadName(run, waker)}`),
-    preempted && element("p", "", swatch(run.segments.category[state.segment]), `Here it needed a core, for ${duration(state.end - state.begin)}`),
+    preempted && element("p", "", swatch(run.segments.category[state.segment]), `Preempted at this point, for ${duration(state.end - state.begin)}`),
   ];
 }
 
@@ -155,11 +155,11 @@ export function describeFully(view, item) {
 
 /** @param {Run} run @param {number} thread @returns {Content[]} */
 export function describeThread(run, thread) {
-  const { running, preempted, blocked, estimated, process, pool } = run.threads;
+  const { running, preempted, blocked, estimated, process, poolName } = run.threads;
   const lifetime = running[thread] + preempted[thread] + blocked[thread];
   return [
     element("h3", "", threadName(run, thread)),
-    noteLine(`${run.strings[pool[thread]]}, in ${run.strings[process[thread]]}`),
+    noteLine(`${run.strings[poolName[thread]]}, in ${run.strings[process[thread]]}`),
     ...Object.entries({ running, preempted, blocked }).map(([state, ns]) =>
       element("p", "", `${marked(duration(ns[thread]), estimated[thread])} ${state} (${percent(ns[thread], lifetime)})`)),
   ];

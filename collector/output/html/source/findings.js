@@ -27,7 +27,7 @@ function visitFinding(view, { begin, end, thread, object }) {
 
 /** @param {Finding} finding */
 function gainOf({ kind, speedup, delay }) {
-  if (speedup !== null) return [`${speedup.toFixed(speedup < 10 ? 2 : 1)}×`, element("small", "", "predicted")];
+  if (speedup !== null) return [`${speedup.toFixed(speedup < 1.2 ? 2 : 1)}×`, element("small", "", "predicted")];
   if (delay !== null) return [duration(delay), element("small", "", "of delay")];
   return ["!", element("small", "", kind.replace("_", " "))];
 }

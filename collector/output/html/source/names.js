@@ -6,7 +6,7 @@ import { counted } from "./format.js";
 /** @param {Run} run @param {number} thread */
 export function threadName(run, thread) {
   if (thread >= run.threads.rows) return "a thread without a row";
-  return `${run.strings[run.threads.name[thread]]} (${run.threads.tid[thread]})`;
+  return `${run.strings[run.threads.name[thread]]} [${run.threads.tid[thread]}]`;
 }
 
 /** @param {Run} run @param {number} object */
@@ -23,6 +23,12 @@ export function siteName(run, stack) {
   const frame = run.stacks.site[stack];
   const place = run.strings[run.frames.place[frame]];
   return run.strings[run.frames.name[frame]] + (place && ` (${place})`);
+}
+
+/** The function that called the site, or "". @param {Run} run @param {number} stack */
+export function callerName(run, stack) {
+  const frames = run.stackFrames.frame.subarray(run.stackStart[stack], run.stackStart[stack + 1]);
+  return run.strings[run.frames.name[frames[frames.indexOf(run.stacks.site[stack]) + 1] ?? 0]];
 }
 
 /** The frames, innermost first. @param {Run} run @param {number} stack @param {number} limit */

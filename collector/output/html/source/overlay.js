@@ -7,6 +7,8 @@ import { bandOf } from "./plot.js";
 /** @typedef {import("./view.js").View} View */
 
 const MOST_CROSSINGS = 300;
+/** Holds closer than this share an outline. */
+const JOIN_PIXELS = 6;
 
 /** @param {string} tag @param {Record<string, string | number>} attributes */
 function shape(tag, attributes) {
@@ -46,6 +48,18 @@ function wakeArrow(view, { wait, end, track }) {
   ];
 }
 
+/** @param {number[][]} stretches in order @param {number} gap */
+function joinNeighbours(stretches, gap) {
+  /** @type {number[][]} */
+  const joined = [];
+  for (const [begin, end] of stretches) {
+    const last = joined.at(-1);
+    if (last && begin - last[1] < gap) last[1] = end;
+    else joined.push([begin, end]);
+  }
+  return joined;
+}
+
 /** A thread's holds of the lock during the wait; the whole wait, if they were not kept. @param {View} view @param {Item} item @param {number} thread */
 function holderOutlines(view, item, thread) {
   const { holds, waits, threadHolds } = view.run;
@@ -54,7 +68,7 @@ function holderOutlines(view, item, thread) {
     const end = holds.begin[i] + holds.length[i];
     if (holds.object[i] === waits.object[item.wait] && holds.begin[i] < item.end && end > item.begin) during.push([holds.begin[i], end]);
   }
-  const shown = during.length > 0 && during.length <= MOST_CROSSINGS ? during : [[item.begin, item.end]];
+  const shown = during.length ? joinNeighbours(during, JOIN_PIXELS * view.nsPerPixel) : [[item.begin, item.end]];
   return shown.flatMap(([begin, end]) => outline(view, view.rows.ofThread(thread), begin, end, "holder"));
 }
 

@@ -54,7 +54,7 @@ export function readPalette() {
     ink: colour("ink"),
     muted: colour("muted"),
     card: colour("card"),
-    line: colour("line"),
+    series: colour("series"),
     sunken: colour("sunken"),
   };
 }

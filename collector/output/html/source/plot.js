@@ -10,7 +10,8 @@ import { drawSeries } from "./series.js";
 
 /** Narrower things get no edge, and no text. */
 const EDGE_PIXELS = 5;
-const TEXT_PIXELS = 34;
+const TEXT_PIXELS = 24;
+const FEWEST_LETTERS = 7;
 
 /** @typedef {ReturnType<typeof bandOf>} Band */
 
@@ -108,7 +109,7 @@ export class Plot {
       } else {
         const colour = colours[category[i]];
         const faded = !this.#bitmap.shows(left + 3, band.top + band.height / 2, colour);
-        this.#edge(right, band);
+        if (i + 1 < end && category[i + 1] === category[i]) this.#edge(right, band);
         this.#text(this.#caption(track, i), left, right, band, faded ? this.palette.muted.css : colour.text);
       }
     }
@@ -155,7 +156,8 @@ export class Plot {
     }
     const { key } = CATEGORIES[category[segment]];
     if (key === "running") return "";
-    if (key === "preempted" || !call[segment]) return key;
+    if (!call[segment]) return key;
+    if (key === "preempted") return `preempted in ${run.calls[call[segment]]}`;
     return (key === "lock" && objectName(run, subject[segment])) || run.calls[call[segment]];
   }
 
@@ -164,7 +166,7 @@ export class Plot {
     return [Math.max(this.view.xOf(begin), 0), Math.min(this.view.xOf(end), this.view.width + 1)];
   }
 
-  /** @param {number} x @param {Band} band */
+  /** Parts two segments of one colour. @param {number} x @param {Band} band */
   #edge(x, { top, height }) {
     this.#context.fillStyle = this.palette.card.css;
     this.#context.fillRect(Math.floor(x), top, 1, height);
@@ -189,7 +191,9 @@ export class Plot {
     const context = this.#context;
     const room = right - left - 8;
     const needed = context.measureText(text).width;
-    const fitted = needed <= room ? text : `${text.slice(0, Math.max(Math.floor((text.length * (room - 10)) / needed), 1))}…`;
+    const fitting = Math.floor((text.length * (room - 10)) / needed);
+    if (needed > room && fitting < FEWEST_LETTERS) return;
+    const fitted = needed <= room ? text : `${text.slice(0, fitting)}…`;
     context.fillStyle = colour;
     context.fillText(fitted, left + 4, top + height / 2 + 0.5, room);
   }

@@ -6,8 +6,8 @@ import { coreName } from "./names.js";
 
 /** @type {Record<Row["kind"], number>} */
 const ROW_HEIGHTS = { "heading-row": 22, series: 36, path: 22, core: 20, pool: 24, thread: 24, regions: 17, marks: 14 };
-/** A pool with more threads than this starts closed, unless no other comes after it. */
-const OPEN_POOL_THREADS = 32;
+/** The busiest pools start open. */
+const OPEN_POOLS = 2;
 /** These need no row to sum them up. */
 const FEW_THREADS = 8;
 
@@ -21,19 +21,15 @@ export class Rows {
   #opened = new Map();
   /** @type {Map<number, Row>} */
   #byThread = new Map();
-  /** @type {Map<string, number[]>} */
-  #pools = new Map();
+  /** The threads of each. @type {number[][]} */
+  #pools = [];
 
   /** @param {Run} run */
   constructor(run) {
     this.run = run;
-    run.threads.pool.forEach((pool, thread) => {
-      // Threads outside --thread have no pool, and no row.
-      if (pool < 0) return;
-      const members = this.#pools.get(this.#poolOf(thread));
-      if (members) members.push(thread);
-      else this.#pools.set(this.#poolOf(thread), [thread]);
-    });
+    run.threads.pool.forEach((pool, thread) => pool && (this.#pools[pool] ??= []).push(thread));
+    // The first thread leads, and the rest follow by how busy they were.
+    this.#pools = this.#pools.filter(Boolean).sort((a, b) => Number(b[0] === 0) - Number(a[0] === 0));
     this.layOut();
   }
 
@@ -70,7 +66,7 @@ export class Rows {
 
   /** Opens whatever hides this thread's row. @param {number} thread */
   uncover(thread) {
-    if (this.ofThread(thread)?.kind === "thread" || !(this.run.threads.pool[thread] >= 0)) return;
+    if (this.ofThread(thread)?.kind === "thread" || !this.run.threads.pool[thread]) return;
     this.#opened.set("threads", true).set(this.#poolOf(thread), true);
     if (!this.#matches(thread)) this.filter = "";
     this.layOut();
@@ -85,7 +81,7 @@ export class Rows {
   #matches(thread) {
     const { threads, strings } = this.run;
     if (!this.filter) return true;
-    const text = `${strings[threads.name[thread]]} ${threads.tid[thread]} ${strings[threads.pool[thread]]}`;
+    const text = `${strings[threads.name[thread]]} ${threads.tid[thread]} ${strings[threads.poolName[thread]]}`;
     return text.toLowerCase().includes(this.filter);
   }
 
@@ -120,20 +116,20 @@ export class Rows {
   }
 
   #addThreads() {
-    const pools = Array.from(this.#pools.values(), (members) => members.filter((thread) => this.#matches(thread)));
+    const pools = this.#pools.map((members) => members.filter((thread) => this.#matches(thread)));
     const shown = pools.reduce((sum, members) => sum + members.length, 0);
     if (!this.#addGroup("heading-row", "Threads", "threads", shown, true).open) return;
     for (const members of pools) {
-      if (members.length > FEW_THREADS && !this.#addPool(members, members === pools.at(-1)).open) continue;
+      if (members.length > FEW_THREADS && !this.#addPool(members).open) continue;
       for (const thread of members) this.#addThread(thread);
     }
   }
 
-  /** One row that sums up its threads. @param {number[]} members @param {boolean} last */
-  #addPool(members, last) {
+  /** One row that sums up its threads. @param {number[]} members */
+  #addPool(members) {
     const { threads, strings, threadTracks } = this.run;
-    const openAtFirst = members.length <= OPEN_POOL_THREADS || this.filter !== "" || last;
-    const row = this.#addGroup("pool", strings[threads.pool[members[0]]], this.#poolOf(members[0]), members.length, openAtFirst);
+    const openAtFirst = threads.pool[members[0]] <= OPEN_POOLS || this.filter !== "";
+    const row = this.#addGroup("pool", strings[threads.poolName[members[0]]], this.#poolOf(members[0]), members.length, openAtFirst);
     row.tracks = members.flatMap((thread) => threadTracks[thread].filter((track) => track.kind === "states"));
     for (const thread of members) this.#byThread.set(thread, row);
     return row;

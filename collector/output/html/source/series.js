@@ -27,19 +27,45 @@ function summarize(run, { kind, bins, binNs }, from, to) {
   return known ? { value: value / divisor, extra: extra / divisor, ns: (end - first) * binNs } : null;
 }
 
+/** The kernel's clocks count nanoseconds. @param {Series} counter @param {number} eachSecond */
+const rate = ({ name }, eachSecond) => `${(/^(task|cpu)-clock/.test(name) ? duration : compact)(eachSecond)}/s`;
+
+/** @param {Run} run @param {Series} series @param {import("./bitmap.js").Stretch} stretch @param {number} width */
+function columnsOf(run, series, { from, span }, width) {
+  const step = span / width;
+  return Array.from({ length: width }, (_, x) => summarize(run, series, from + x * step, from + (x + 1) * step));
+}
+
+/** @param {Series} series @param {ReturnType<typeof columnsOf>} columns */
+function heightsOf({ kind }, columns) {
+  return columns.flatMap((column) => (column ? column.value + (kind === "parallelism" ? column.extra : 0) : []));
+}
+
+/** The least and the greatest height over the whole run. @type {Map<Series, number[]>} */
+const wholeRanges = new Map();
+
+/** @param {Run} run @param {Series} series @param {number} width */
+function wholeRange(run, series, width) {
+  const known = wholeRanges.get(series);
+  if (known) return known;
+  const heights = heightsOf(series, columnsOf(run, series, { from: run.from, span: run.to - run.from }, width));
+  const range = [Math.min(0, ...heights), Math.max(0, ...heights)];
+  wholeRanges.set(series, range);
+  return range;
+}
+
 /**
- * Draws it to the scale of what is in view, and returns that scale in words.
+ * Draws it to the scale of the whole run, unless a closer look shows more, and returns that scale in words.
  * @param {import("./bitmap.js").Bitmap} bitmap @param {Run} run @param {Series} series
  * @param {import("./bitmap.js").Stretch} stretch @param {number} top @param {number} height
  * @param {import("./palette.js").Palette} palette
  */
-export function drawSeries(bitmap, run, series, { from, span }, top, height, palette) {
-  const step = span / bitmap.width;
-  const columns = Array.from({ length: bitmap.width }, (_, x) => summarize(run, series, from + x * step, from + (x + 1) * step));
+export function drawSeries(bitmap, run, series, stretch, top, height, palette) {
   const threads = series.kind === "parallelism";
-  const floor = Math.min(0, ...columns.map((column) => column?.value ?? 0));
-  let peak = Math.max(floor, ...columns.map((column) => (column ? column.value + (threads ? column.extra : 0) : floor)));
-  if (threads) peak = Math.max(Math.ceil(peak - 0.001), 1);
+  const columns = columnsOf(run, series, stretch, bitmap.width);
+  const heights = [...heightsOf(series, columns), ...wholeRange(run, series, bitmap.width)];
+  const floor = Math.min(...heights);
+  const peak = threads ? Math.max(Math.ceil(Math.max(...heights) - 0.01), 1) : Math.max(...heights);
   bitmap.clearColumns();
   columns.forEach((column, x) => {
     if (!column) return;
@@ -47,8 +73,8 @@ export function drawSeries(bitmap, run, series, { from, span }, top, height, pal
     bitmap.layers[RUNNING][x] = column.value - floor || (series.kind === "value" ? 1e-9 : 0);
     if (threads) bitmap.layers[PREEMPTED][x] = column.extra;
   });
-  bitmap.stack(top, height, threads ? palette.states : [palette.muted], peak - floor || 1, false);
-  return `≤ ${marked(compact(peak), series.estimated)}${series.kind === "counter" ? "/s" : ""}`;
+  bitmap.stack(top, height, threads ? palette.states : [palette.series], peak - floor || 1, false);
+  return `≤ ${marked(series.kind === "counter" ? rate(series, peak) : compact(peak), series.estimated)}`;
 }
 
 /** @param {Run} run @param {Series} series @param {number} from @param {number} to @returns {Content[]} */
@@ -63,7 +89,7 @@ export function describeSeries(run, series, from, to) {
     return [heading, line(value === extra ? count(value) : `${count(extra)} to ${count(value)}`), element("p", "note", `Within ${duration(ns)}`)];
   }
   if (series.kind === "counter") {
-    return [heading, line(`${compact(value)} a second`), element("p", "note", "All threads, each spread evenly between its readings")];
+    return [heading, line(rate(series, value)), element("p", "note", "All threads, each spread evenly between its readings")];
   }
   return [
     heading,

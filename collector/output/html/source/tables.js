@@ -4,7 +4,7 @@ import { button, element, part } from "./dom.js";
 import { count, duration, marked, percent } from "./format.js";
 import { histogramChart, histogramFigure, sharedAxis } from "./histogram.js";
 import { longest, longestWaitFor } from "./lookup.js";
-import { siteName, stackList } from "./names.js";
+import { callerName, siteName, stackList } from "./names.js";
 import { CATEGORIES, categoryColour, swatch } from "./palette.js";
 import { SortableTable } from "./sortable.js";
 import { explainOnHover } from "./tooltip.js";
@@ -13,6 +13,7 @@ import { explainOnHover } from "./tooltip.js";
 
 const WAIT_COLOUR = "var(--lock)";
 const HOLD_COLOUR = "var(--running)";
+const OTHER_COLOUR = "var(--muted)";
 const SITE_FRAMES = 6;
 
 /** @param {Run} run @param {string} title @param {Site[]} sites @param {number} total */
@@ -69,6 +70,12 @@ function showLocks(view) {
   ], "Waited", details).appendTo(part("#locks"), "No lock was taken.");
 }
 
+/** @param {Run} run @param {number} stack */
+function siteCell(run, stack) {
+  const caller = callerName(run, stack);
+  return element("span", "", siteName(run, stack) || "unknown", caller && element("span", "note", ` from ${caller}`));
+}
+
 /** @param {View} view */
 function showWaitSites(view) {
   const { run } = view;
@@ -80,17 +87,17 @@ function showWaitSites(view) {
     element("div", "columns",
       element("div", "", element("h3", "", "Where"), stackList(run, site.stack)),
       siteList(run, "Who ended them", site.wakers, site.wait),
-      site.waits && histogramFigure("Waits", site.waits, axis, WAIT_COLOUR, "wait")),
+      site.waits && histogramFigure("Waits", site.waits, axis, OTHER_COLOUR, "wait")),
   ];
   new SortableTable(run.waitSites, [
-    { title: "Call site", left: true, key: (site) => siteName(run, site.stack), cell: (site) => siteName(run, site.stack) || "unknown" },
+    { title: "Call site", left: true, key: (site) => siteName(run, site.stack), cell: ({ stack }) => siteCell(run, stack) },
     { title: "Call", left: true, key: (site) => run.calls[site.call], cell: (site) => element("span", "", swatch(site.category), run.calls[site.call]) },
     { title: "Count", key: (site) => site.count, cell: (site) => count(site.count) },
     { title: "Waited", key: (site) => site.wait, cell: (site) => duration(site.wait) },
     waitColumn("Median", "median"),
     waitColumn("p99", "p99"),
     waitColumn("Longest", "max"),
-    { title: "Waits", left: true, cell: (site) => (site.waits ? histogramChart(site.waits, axis, WAIT_COLOUR, "wait") : "") },
+    { title: "Waits", left: true, cell: (site) => (site.waits ? histogramChart(site.waits, axis, OTHER_COLOUR, "wait") : "") },
   ], "Waited", details).appendTo(part("#waits"), "No thread waited for anything else.");
 }
 

@@ -13,7 +13,8 @@ interface PackedTable {
 type Table<Field extends string> = Record<Field, Float64Array> & { rows: number };
 
 interface Tables {
-  threads: Table<"name" | "tid" | "pool" | "process" | "end" | "running" | "preempted" | "blocked" | "estimated">;
+  /** Pools count from 1, the busiest first. A thread outside --thread is in none, and has no row. */
+  threads: Table<"name" | "tid" | "pool" | "poolName" | "process" | "end" | "running" | "preempted" | "blocked" | "estimated">;
   tracks: Table<"kind" | "owner" | "level" | "segments">;
   /** Track after track. With a count above 1, the rest describes the longest of those merged. */
   segments: Table<"gap" | "length" | "count" | "category" | "cpu" | "call" | "subject" | "stack">;
