@@ -142,6 +142,14 @@ void *symbol_lookup_next(const char *name, const char *version)
 	return address;
 }
 
+void *symbol_lookup_in_libc(const char *name)
+{
+	for (const struct link_map *library = _r_debug.r_map; library; library = library->l_next)
+		if (address_in(library, "gnu_get_libc_version", NULL))
+			return address_in(library, name, NULL);
+	return symbol_lookup_next(name, NULL);
+}
+
 const char *symbol_lookup_own_path(void)
 {
 	const struct link_map *own = own_entry();

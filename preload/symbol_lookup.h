@@ -5,6 +5,8 @@
  * the default one. Unlike dlsym it allocates nothing, takes no lock and leaves dlerror alone.
  */
 void *symbol_lookup_next(const char *name, const char *version);
+/* The C library's own definition, whoever stands in front of it. */
+void *symbol_lookup_in_libc(const char *name);
 
 /* The path that this library was loaded by. */
 const char *symbol_lookup_own_path(void);
