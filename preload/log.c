@@ -49,7 +49,7 @@ static struct record *wait_for_room(struct thread *self, uint64_t bytes)
 		if (ticks_now() > deadline)
 			break;
 		recording_ring_doorbell();
-		futex_sleep(wants_room, 1, NAP_MS);
+		recording_await(wants_room, 1, NAP_MS);
 	}
 	self->stuck_at = 1 + ring_tail(self);
 	return NULL;
@@ -184,6 +184,6 @@ enum answer log_request(struct thread *self, enum request request)
 			self->stuck_at = 1 + ring_tail(self);
 			return ANSWER_NONE;
 		}
-		futex_sleep(answer, ANSWER_NONE, NAP_MS);
+		recording_await(answer, ANSWER_NONE, NAP_MS);
 	}
 }

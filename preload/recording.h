@@ -30,6 +30,7 @@ struct recording {
 	int64_t clock_offset;   /* of our time namespace */
 	uint32_t image, pid, unloads;
 	bool sandboxed; /* the program has filtered its system calls, so we make the fewest */
+	bool has_threads;
 	/* Bumped when an object is made or destroyed, by a hash of its address. */
 	alignas(64) _Atomic uint16_t generations[GENERATION_CELLS];
 };
@@ -46,6 +47,8 @@ void recording_stop(void);
 /* Does so, and returns true, if the collector has finished or died. */
 bool recording_stop_if_over(void);
 void recording_ring_doorbell(void);
+/* Waits while *word, which the collector is to change, is `value`; for at most `ms`. */
+void recording_await(_Atomic uint32_t *word, uint32_t value, long ms);
 
 static inline bool group_is_on(enum event_group group)
 {

@@ -83,6 +83,8 @@ void thread_announce(struct thread *thread, enum thread_origin origin, const str
 	};
 	if (origin == ORIGIN_LOADED || origin == ORIGIN_FORKED)
 		arguments[START_PARENT_PID] = (uint64_t)system_call(SYS_getppid);
+	else if (!recording.has_threads)
+		recording.has_threads = true;
 	log_arguments(thread,
 		      (struct record){
 			      .kind = RECORD_START, .time = ticks_now(), .object = thread->handle},
