@@ -13,7 +13,9 @@ enum {
 /* All that has been at one address of a process. */
 struct place {
 	uint64_t address;
-	const char *user_name; /* interned */
+	const char *user_name;       /* interned */
+	const struct module *module; /* that it lay in after this many unloads */
+	uint32_t unloads;
 	bool is_live, wants_better_stack;
 	struct incarnation {
 		uint32_t id, stack;
@@ -159,6 +161,20 @@ static void recall(struct place *place, enum object_kind kind, uint32_t stack, b
 	place->latest[0] = life;
 }
 
+/* A variable of an unloaded library has nothing to do with what came to its address. */
+static void check_module(struct recorder *recorder, struct tracked_process *process,
+			 struct place *place)
+{
+	if (place->latest->id && place->unloads == process->unloads)
+		return;
+
+	const struct module *module = stacks_locate(recorder, process, place->address).module;
+	if (place->latest->id && module != place->module)
+		*place = (struct place){.address = place->address};
+	place->module = module;
+	place->unloads = process->unloads;
+}
+
 static __attribute__((noinline)) void begin_life(struct recorder *recorder,
 						 struct tracked_process *process,
 						 struct place *place, enum object_kind kind,
@@ -167,8 +183,7 @@ static __attribute__((noinline)) void begin_life(struct recorder *recorder,
 	struct object_table *table = recorder->objects;
 
 	place->is_live = true;
-	recall(place, kind, stack,
-	       address_space_locate(process->space, place->address).module != NULL);
+	recall(place, kind, stack, place->module != NULL);
 	if (place->latest->id)
 		return;
 
@@ -187,6 +202,7 @@ static __attribute__((noinline)) void meet(struct recorder *recorder,
 					   struct tracked_process *process, struct place *place,
 					   enum object_kind kind, uint32_t stack, bool is_site_only)
 {
+	check_module(recorder, process, place);
 	const struct process_objects *parent = place->latest->id ? NULL : process->objects->parent;
 	const struct place *original =
 		parent ? g_hash_table_lookup(parent->places, (gpointer)place->address) : NULL;
@@ -212,6 +228,7 @@ uint32_t objects_use(struct recorder *recorder, struct tracked_process *process,
 		return 0;
 	struct place *place = find_place(process->objects, address);
 	if (G_UNLIKELY(!place->is_live || place->latest->kind != kind ||
+		       place->unloads != process->unloads ||
 		       (place->wants_better_stack && !is_site_only)))
 		meet(recorder, process, place, kind, stack, is_site_only);
 	return place->latest->id;
@@ -222,6 +239,7 @@ uint32_t objects_init(struct recorder *recorder, struct tracked_process *process
 {
 	struct place *place = find_place(process->objects, address);
 
+	check_module(recorder, process, place);
 	/* It was not destroyed, so the name was that of the one before. */
 	if (place->is_live)
 		place->user_name = NULL;

@@ -1,4 +1,5 @@
 /* Calls that change what the process is. fork needs no wrapper: see recording.c. */
+#include "counts.h"
 #include "leave.h"
 #include "log.h"
 #include "readings.h"
@@ -133,6 +134,8 @@ EXPORT int dlclose(void *library)
 	int status = REAL(dlclose)(library);
 	self = thread_enter(GROUP_THREAD);
 	if (self) {
+		for (uintptr_t cell = 0; cell < GENERATION_CELLS; cell++)
+			counts_new_generation((void *)(cell << 3));
 		recording.rule_salt = rule_salt(recording.image, ++recording.unloads);
 		log_record(self, (struct record){.kind = RECORD_UNLOADED,
 						 .time = ticks_now(),
