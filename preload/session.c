@@ -125,7 +125,7 @@ static const char *own_rank(void)
 /* Tells the launcher's recording that a rank has left it. */
 static void depart(int fd)
 {
-	uint32_t departed = 1;
+	uint32_t departed = RANKS_DEPARTED;
 	system_call(SYS_pwrite64, fd, &departed, sizeof departed,
 		    offsetof(struct shared_header, ranks_departed));
 	system_call(SYS_close, fd);

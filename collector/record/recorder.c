@@ -292,7 +292,7 @@ static bool is_mere_launcher(const struct recorder *recorder)
 {
 	/* Relaxed: a plain flag. */
 	return atomic_load_explicit(&recorder->session.header->ranks_departed,
-				    memory_order_relaxed);
+				    memory_order_relaxed) == RANKS_DEPARTED;
 }
 
 static bool close_trace(struct recorder *recorder, char **closing_line)
