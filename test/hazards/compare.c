@@ -36,9 +36,10 @@ const char *require_library(const char *name)
 	return path;
 }
 
-bool perf_is_allowed(void)
+void require_perf(void)
 {
-	return machine_perf_error(false) == 0;
+	if (machine_perf_error(false) != 0)
+		cr_skip_test("this needs perf_event_open");
 }
 
 void become_ordinary(const char *programs)

@@ -20,7 +20,7 @@ void hazards_start(void);
 void require(const char *command, const char *what);
 /* Skips the test unless the compiler can find a library. Returns its path. */
 const char *require_library(const char *name);
-bool perf_is_allowed(void);
+void require_perf(void);
 /*
  * Makes $USER_RUN a prefix that runs a command without privileges: as nobody, if we are root.
  * Weft and the named programs are copied to where that user can reach them.

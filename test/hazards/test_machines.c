@@ -8,12 +8,6 @@ static json_t *counter_named(json_t *report, const char *name)
 	return json_find(member(report, "counters"), "name", name);
 }
 
-static void require_perf(void)
-{
-	if (!perf_is_allowed())
-		cr_skip_test("this needs perf_event_open");
-}
-
 Test(machines, with_perf_refused_locks_are_recorded_and_the_cause_is_named)
 {
 	json_t *report = compare_with(WITHOUT_PERF, "workers 2 100");

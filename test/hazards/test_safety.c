@@ -43,7 +43,7 @@ Test(safety, wild_writes_into_shared_memory_do_not_bring_the_collector_down)
 		cr_expect_str_eq(outcome.out, "scribbled\n");
 		cr_expect(outcome.status > 128, "seed %d: %d %s", seed, outcome.status,
 			  outcome.err);
-		whole_report();
+		shell_ok("$WEFT verify t.weft && $WEFT report t.weft");
 	}
 }
 

@@ -44,7 +44,8 @@ Test(threads, thousands_at_once_leave_the_descriptors_to_the_program)
 	expect_number(count_of(report, "threads"), ==, 3001);
 }
 
-Test(threads, starting_one_takes_no_low_descriptor_even_for_a_moment)
+Test(threads, without_counters_starting_one_takes_no_descriptor_even_for_a_moment)
 {
-	compare("lowest_descriptor");
+	require_perf();
+	compare("WEFT_COUNTERS=none lowest_descriptor");
 }

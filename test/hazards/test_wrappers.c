@@ -56,8 +56,8 @@ Test(wrappers, syscall_passes_all_arguments_and_futex_timeouts_are_decoded)
 	/* An absolute deadline that was taken for a length would be days long. */
 	cr_expect_str_eq(
 		shell_ok("$WEFT dump --format jsonl t.weft | grep wait_begin | grep futex | "
-			 "grep -cE '\"timeout_ns\": ?[0-9]{9}' || true"),
-		"0\n");
+			 "grep -cE '\"value\":[0-9]{1,7},'"),
+		"3\n");
 }
 
 Test(wrappers, every_kind_of_mutex_keeps_its_error_codes)
