@@ -128,7 +128,7 @@ void find_serial_work(struct inquiry *inquiry)
 			&g_array_index(inquiry->findings->items, struct finding, i);
 		/* The thread whose turn it is runs alone too. */
 		if (found->kind == FINDING_WAIT ||
-		    (found->kind == FINDING_YIELD && found->predicted_speedup))
+		    (found->kind == FINDING_YIELD && found->predicted_speedup > 0))
 			return;
 		explained[found->object] = found->object != 0;
 	}
