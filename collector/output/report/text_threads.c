@@ -2,8 +2,7 @@
 #include "output/report/text.h"
 
 enum {
-	BAR_WIDTH = 12,
-	WIDE_BAR_WIDTH = 30,
+
 	REASONS_SHOWN = 2
 };
 
@@ -36,7 +35,9 @@ static const char *reasons_of(struct sheet *sheet, const struct activity *activi
 
 static void put_activity(struct sheet *sheet, const char *label, const struct activity *activity)
 {
-	unsigned bar_width = sheet->terminal.width < 130 ? BAR_WIDTH : WIDE_BAR_WIDTH;
+	unsigned bar_width = sheet->terminal.width < 100   ? 6
+			     : sheet->terminal.width < 130 ? 12
+							   : 30;
 	const char *shares[STATE_COUNT];
 
 	for (int state = 0; state < STATE_COUNT; state++)
