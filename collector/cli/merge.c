@@ -131,7 +131,7 @@ static bool write_merged(GArray *inputs, const char *output, GError **error)
 	struct trace_totals totals;
 
 	lift_limits();
-	struct merge *merge = merge_new(output, error);
+	struct merge *merge = merge_new(g_str_equal(output, "-") ? "/dev/stdout" : output, error);
 	bool merged = merge && merge_inputs(merge, inputs, &totals, error);
 
 	merge_free(merge);

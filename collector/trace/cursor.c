@@ -26,7 +26,7 @@ struct trace_cursor {
 	struct trace *trace;
 	size_t first_block, next_block, last_block;
 	uint64_t ordinal; /* that the next block has, unless events are missing */
-	bool begun;       /* it has given an event */
+	uint64_t started; /* threads */
 	bool in_gap;
 	struct backlog bridge;
 
@@ -56,6 +56,18 @@ static void set_limits(struct trace_cursor *cursor)
 	cursor->stack_limit = definitions_limit(cursor->trace->definitions, DEFINITION_STACK);
 }
 
+static bool admit_start(struct trace_cursor *cursor, const struct event *event)
+{
+	if (cursor->started >= trace_thread_bound(cursor->trace) ||
+	    cursor->live->threads.length >= TRACE_MAX_LIVE_THREADS) {
+		trace_note_flaw(cursor->trace, "passes the limit on threads");
+		return false;
+	}
+	cursor->started++;
+	open_state_apply_slowly(cursor->live, event);
+	return event->thread != 0;
+}
+
 static bool admit_change(struct trace_cursor *cursor, struct event *event)
 {
 	const struct open_thread *thread = open_state_thread(cursor->live, event->thread);
@@ -64,11 +76,8 @@ static bool admit_change(struct trace_cursor *cursor, struct event *event)
 		event->thread = 0;
 		return true;
 	}
-	if (event->kind == EVENT_THREAD_START) {
-		cursor->begun = true;
-		open_state_apply_slowly(cursor->live, event);
-		return !thread && open_state_thread(cursor->live, event->thread);
-	}
+	if (event->kind == EVENT_THREAD_START)
+		return !thread && admit_start(cursor, event);
 	if (!thread || (event->kind == EVENT_PAUSE && thread->paused) ||
 	    (event->kind == EVENT_RESUME && !thread->paused))
 		return false;
@@ -179,7 +188,7 @@ static bool take_key(struct trace_cursor *cursor, const struct block *block)
 		return false;
 	}
 	GArray *events = backlog_start(&cursor->bridge, state);
-	if (cursor->begun)
+	if (cursor->started)
 		leave_gap(cursor, state, block->header.first_time, events);
 	else
 		open_state_restate(state, block->header.first_time, false, events);
@@ -195,7 +204,7 @@ static bool visit_block(struct trace_cursor *cursor, const struct block *block)
 
 	if (header->ordinal < cursor->ordinal) {
 		trace_note_damage(cursor->trace, block);
-	} else if (header->kind == BLOCK_KEY && (cursor->in_gap || !cursor->begun)) {
+	} else if (header->kind == BLOCK_KEY && (cursor->in_gap || !cursor->started)) {
 		take_key(cursor, block);
 	} else if (header->ordinal > cursor->ordinal && !cursor->in_gap) {
 		enter_gap(cursor, block);

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-static void note_flaw(struct trace *trace, const char *flaw)
+void trace_note_flaw(struct trace *trace, const char *flaw)
 {
 	if (trace->damage)
 		return;
@@ -23,7 +23,7 @@ void trace_note_damage(struct trace *trace, const struct block *block)
 	g_autofree char *flaw =
 		g_strdup_printf("is damaged in the block at byte %" PRIu64, block->offset);
 
-	note_flaw(trace, flaw);
+	trace_note_flaw(trace, flaw);
 }
 
 uint8_t *trace_read_block(struct trace *trace, const struct block *block)
@@ -96,7 +96,7 @@ static bool load(struct trace *trace, GError **error)
 	if (!layout_read(&trace->layout, trace->fd, trace->name, error))
 		return false;
 	if (trace->layout.flaw)
-		note_flaw(trace, trace->layout.flaw);
+		trace_note_flaw(trace, trace->layout.flaw);
 	struct run *run = read_run(trace);
 	if (!run && trace->damage && trace_event_count(trace) == 0)
 		return fail(error, "%s, and nothing in it can be read; record again",

@@ -87,12 +87,13 @@ static void start_thread(struct checker *checker, const struct event *event)
 {
 	void *key = GUINT_TO_POINTER(event->thread);
 
-	if (event->thread == 0 || !g_hash_table_add(checker->started, key))
-		event_problem(checker, event, "takes a number that is not free");
-	if (g_hash_table_size(checker->live) >= TRACE_MAX_LIVE_THREADS) {
-		event_problem(checker, event, "passes the limit on live threads");
+	if (checker->verdict->threads >= trace_thread_bound(checker->trace) ||
+	    g_hash_table_size(checker->live) >= TRACE_MAX_LIVE_THREADS) {
+		event_problem(checker, event, "passes the limit on threads");
 		return;
 	}
+	if (event->thread == 0 || !g_hash_table_add(checker->started, key))
+		event_problem(checker, event, "takes a number that is not free");
 	struct checked_thread *thread = g_new0(struct checked_thread, 1);
 	thread->unsure = event->flags & FLAG_CARRIED;
 	g_hash_table_insert(checker->live, key, thread);

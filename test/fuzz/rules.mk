@@ -18,6 +18,6 @@ fuzz:
 		echo "== $$target"; mkdir -p $(BUILD)/fuzz/corpus/$$target; \
 		G_SLICE=always-malloc $(BUILD)/fuzz/fuzzer --target=$$target $(BUILD)/fuzz/corpus/$$target \
 			-artifact_prefix=$(BUILD)/fuzz/$$target- -max_total_time=$(FUZZ_SECONDS) \
-			-timeout=10 -malloc_limit_mb=512 -max_len=8192 \
+			-timeout=10 -entropic=0 -malloc_limit_mb=512 -max_len=8192 \
 			-verbosity=0 -print_funcs=0 -print_final_stats=1; \
 	done

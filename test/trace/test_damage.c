@@ -196,6 +196,25 @@ Test(hostile, a_bomb_is_refused_but_regular_data_is_not)
 	cr_assert_not(block_header_is_sound(&header));
 }
 
+Test(hostile, a_small_file_of_endless_threads)
+{
+	struct trace_writer *writer = story_writer("t.weft", NULL);
+	uint64_t count = 0;
+
+	for (int i = 0; i < 2 * TRACE_MAX_LIVE_THREADS; i++) {
+		trace_writer_event(writer,
+				   &(struct event){.thread = 1, .kind = EVENT_THREAD_START});
+		trace_writer_event(writer, &(struct event){.thread = 1, .kind = EVENT_THREAD_END});
+	}
+	finish(writer, 0);
+	struct trace *trace = open_trace("t.weft");
+	for (struct trace_cursor *cursor = trace_cursor_new(trace, 0, 0);
+	     trace_cursor_next(cursor);)
+		count++;
+	cr_assert_eq(count, 2 * (TRACE_MAX_LIVE_THREADS + file_size("t.weft")));
+	cr_assert(strstr(trace_damage(trace), "limit on threads"));
+}
+
 Test(later_release, unknown_definitions_and_fields_are_skipped)
 {
 	const uint8_t records[] = {77, 1,   2,   0xff, 0xff, DEFINITION_STRING, 1, 5,
