@@ -2,16 +2,9 @@
 
 #include "timeline/numbers.h"
 
-struct pool {
-	uint64_t key; /* the process and the entry function */
-	uint64_t running_ns;
-	struct load_balance balance;
-};
-
 struct parallelism_meter {
 	uint64_t from, slice_ns;
 	GArray *slices;
-	GHashTable *pools;
 	uint64_t state_ns[STATE_COUNT];
 };
 
@@ -25,7 +18,6 @@ struct parallelism_meter *parallelism_meter_new(struct trace *trace,
 	timeline_window(trace, filter, &meter->from, &to);
 	meter->slice_ns = excess(to - meter->from, 1) / MAX(slice_count, 1) + 1;
 	meter->slices = g_array_new(false, false, sizeof(struct parallelism_slice));
-	meter->pools = pair_table_new(g_free);
 	for (struct parallelism_slice slice = {.end = meter->from}; slice.end < to;) {
 		slice.begin = slice.end;
 		slice.end += MIN(meter->slice_ns, to - slice.begin);
@@ -51,55 +43,9 @@ static void on_span(void *context, const struct span *span)
 	}
 }
 
-static void on_thread_end(void *context, const struct timeline_thread *thread)
-{
-	struct parallelism_meter *meter = context;
-	if (!thread->selected || !thread->entry_stack)
-		return;
-	struct pool *pool = pair_table_entry(
-		meter->pools, pair_key(thread->process, thread->entry_stack), sizeof *pool);
-	struct load_balance *balance = &pool->balance;
-	uint64_t running = thread->state_ns[STATE_RUNNING];
-	bool first = balance->thread_count++ == 0;
-
-	pool->running_ns += running;
-	balance->process = thread->process;
-	balance->entry_stack = thread->entry_stack;
-	balance->min_ns = first ? running : MIN(balance->min_ns, running);
-	if (first || running > balance->max_ns) {
-		balance->max_ns = running;
-		balance->name = thread->name;
-		balance->busiest_index = thread->index;
-	}
-}
-
 struct timeline_observer parallelism_meter_observer(struct parallelism_meter *meter)
 {
-	return (struct timeline_observer){
-		.context = meter, .span = on_span, .thread_end = on_thread_end};
-}
-
-static int busiest_first(const void *left, const void *right)
-{
-	const struct pool *a = left, *b = right;
-	return compare_numbers(b->running_ns, a->running_ns) ?: compare_numbers(a->key, b->key);
-}
-
-static GArray *balance_pools(GHashTable *pools)
-{
-	GArray *balances = g_array_new(false, false, sizeof(struct load_balance));
-	g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_keys(pools), busiest_first);
-	for (const GList *link = sorted; link; link = link->next) {
-		const struct pool *pool = link->data;
-		struct load_balance balance = pool->balance;
-		if (balance.thread_count < 2)
-			continue;
-		balance.mean_ns = pool->running_ns / balance.thread_count;
-		balance.balance =
-			balance.max_ns ? (double)balance.mean_ns / (double)balance.max_ns : 1;
-		g_array_append_val(balances, balance);
-	}
-	return balances;
+	return (struct timeline_observer){.context = meter, .span = on_span};
 }
 
 struct parallelism *parallelism_meter_finish(struct parallelism_meter *meter,
@@ -113,9 +59,7 @@ struct parallelism *parallelism_meter_finish(struct parallelism_meter *meter,
 		.average = (double)running / recorded,
 		.average_runnable = (double)(running + meter->state_ns[STATE_PREEMPTED]) / recorded,
 		.slices = meter->slices,
-		.pools = balance_pools(meter->pools),
 	};
-	g_hash_table_unref(meter->pools);
 	g_free(meter);
 	return parallelism;
 }
@@ -125,6 +69,5 @@ void parallelism_free(struct parallelism *parallelism)
 	if (!parallelism)
 		return;
 	g_array_unref(parallelism->slices);
-	g_array_unref(parallelism->pools);
 	g_free(parallelism);
 }

@@ -1,4 +1,4 @@
-/* How many threads ran at once as time went by, and how evenly each pool shared its work. */
+/* How many threads ran at once as time went by. */
 #pragma once
 
 #include "timeline/timeline.h"
@@ -10,20 +10,10 @@ struct parallelism_slice {
 	uint64_t lock_wait_ns; /* of the blocked time */
 };
 
-/* Two or more threads that a process started in the same function. */
-struct load_balance {
-	const char *name; /* of its busiest thread */
-	uint32_t process, entry_stack;
-	uint32_t thread_count, busiest_index;
-	uint64_t min_ns, mean_ns, max_ns; /* running time */
-	double balance;                   /* mean over maximum: 1 is even */
-};
-
 struct parallelism {
 	double average;          /* running threads, over the recorded time */
 	double average_runnable; /* with those that waited for a core */
 	GArray *slices;          /* struct parallelism_slice, tiling the window */
-	GArray *pools;           /* struct load_balance, most running time first */
 };
 
 struct parallelism_meter;

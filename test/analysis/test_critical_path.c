@@ -193,16 +193,10 @@ Test(critical_path, a_function_includes_the_time_that_it_was_preempted)
 	assert_number(function(PATH_WAITING_FOR_CORE).self_ns, 40);
 }
 
-Test(parallelism, over_time_and_by_pool)
+Test(parallelism, over_time)
 {
-	struct actor workers[] = {{.script = s, .id = 4}, {.script = s, .id = 5}};
-	for (int i = 0; i < 2; i++) {
-		struct event *start = script_event(&workers[i], 0, EVENT_THREAD_START);
-		start->object = 1;
-		start->stack = script_stack(s, "work");
-		script_event(&workers[i], 0, EVENT_SWITCH_IN);
-		script_exit(&workers[i], i ? 100 : 20);
-	}
+	script_exit(script_thread(s, 0, "short", a), 20);
+	script_thread(s, 0, "long", a);
 	script_lock_wait(a, 0, SCRIPT_NEVER, "lock", NULL);
 	script_preempted(b, 0, SCRIPT_NEVER);
 	script_exit(c, 0);
@@ -214,7 +208,6 @@ Test(parallelism, over_time_and_by_pool)
 	timeline_replay(trace, &TIMELINE_EVERYTHING, &observer, 1, &totals);
 	struct parallelism *result = parallelism_meter_finish(meter, &totals);
 	const struct parallelism_slice *slices = (void *)result->slices->data;
-	const struct load_balance *pool = (void *)result->pools->data;
 
 	cr_assert_float_eq(result->average, 1.2, 1e-9);
 	cr_assert_float_eq(result->average_runnable, 2.2, 1e-9);
@@ -222,8 +215,5 @@ Test(parallelism, over_time_and_by_pool)
 	assert_number(slices[0].state_ns[STATE_RUNNING], 70);
 	assert_number(slices[1].state_ns[STATE_RUNNING], 50);
 	assert_number(slices[1].lock_wait_ns, 50);
-	assert_number(result->pools->len, 1);
-	assert_number(pool->busiest_index, 4);
-	cr_assert_float_eq(pool->balance, 0.6, 1e-9);
 	parallelism_free(result);
 }

@@ -173,7 +173,7 @@ static struct actor *start_actor(struct script *script, uint64_t time, const cha
 				.id = index + 1,
 				.tid = FIRST_TID + index,
 				.process = process,
-				.cpu = index % script_host(script)->cpu_count};
+				.cpu = (int)(index % script_host(script)->cpu_count)};
 	struct event *start = script_event(actor, time, EVENT_THREAD_START);
 	actor->start = start;
 	start->object = process;
@@ -275,7 +275,7 @@ struct event *script_wait(struct actor *actor, uint64_t begin, uint64_t end, enu
 void script_sleep(struct actor *actor, uint64_t begin, uint64_t end, const char *stack)
 {
 	script_wait(actor, begin, end, CALL_nanosleep, NULL, stack)->value =
-		end == SCRIPT_NEVER ? 0 : end - begin;
+		end == SCRIPT_NEVER ? 0 : (int64_t)(end - begin);
 }
 
 void script_join(struct actor *actor, uint64_t begin, uint64_t end, const struct actor *other)
@@ -351,7 +351,7 @@ void script_samples(struct actor *actor, uint64_t begin, uint64_t end, uint64_t 
 	for (uint64_t time = begin + period; time <= end; time += period) {
 		struct event *sample = script_event(actor, time, EVENT_SAMPLE);
 		sample->stack = script_stack(actor->script, stack);
-		sample->value = period;
+		sample->value = (int64_t)period;
 	}
 }
 
@@ -364,8 +364,10 @@ void script_gap(struct script *script, uint64_t begin, uint64_t end)
 static void define_frame(struct trace_writer *writer, uint32_t id, const char *text)
 {
 	g_autofree char *function = g_strdup(text);
-	struct frame frame = {
-		.function = function, .file = "", .module = "/bin/scripted", .address = 16 * id};
+	struct frame frame = {.function = function,
+			      .file = "",
+			      .module = "/bin/scripted",
+			      .address = 16 * (uint64_t)id};
 	char *space = strrchr(function, ' ');
 	char *colon = space ? strrchr(space, ':') : NULL;
 	if (colon && g_ascii_isdigit(colon[1])) {

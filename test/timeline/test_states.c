@@ -149,7 +149,8 @@ Test(states, spans_are_not_held_back_for_ever)
 	};
 	for (uint64_t i = 0; i < ROUNDS; i++)
 		script_blocked(a, 10 * i + 3, 10 * i + 10);
-	const struct timeline_thread *thread = &heard_thread(hear(s, 10 * ROUNDS), a)->final;
+	const struct timeline_thread *thread =
+		&heard_thread(hear(s, UINT64_C(10) * ROUNDS), a)->final;
 	assert_number(thread->state_ns[STATE_BLOCKED], 7 * ROUNDS);
 	assert_number(thread->state_ns[STATE_RUNNING], 3 * ROUNDS);
 }
