@@ -117,7 +117,7 @@ struct ring_writer {
 	uint64_t size, head, restart;
 };
 
-static inline uint64_t ring_used(const struct ring_writer *ring)
+static inline __attribute__((always_inline)) uint64_t ring_used(const struct ring_writer *ring)
 {
 	/* Acquire: the reader has copied out all that is below the tail before we overwrite it. */
 	uint64_t tail = atomic_load_explicit(&ring->positions->tail, memory_order_acquire);
@@ -125,7 +125,8 @@ static inline uint64_t ring_used(const struct ring_writer *ring)
 }
 
 /* Room for a record of at most half the ring, which must then be committed; NULL when full. */
-static inline struct record *ring_reserve(struct ring_writer *ring, uint64_t used, uint64_t bytes)
+static inline __attribute__((always_inline)) struct record *
+ring_reserve(struct ring_writer *ring, uint64_t used, uint64_t bytes)
 {
 	uint64_t offset = ring->head & (ring->size - 1);
 	uint64_t to_end = ring->size - offset;

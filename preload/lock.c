@@ -4,12 +4,19 @@
 #include "log.h"
 #include "stack.h"
 
-static __attribute__((noinline)) void log_with_stack(struct thread *self, struct record header,
-						     const struct unwind_frame *caller,
-						     enum stack_effort effort)
+static __attribute__((noinline)) void log_with_stack(struct thread *self, enum record_kind kind,
+						     enum call call, const void *lock,
+						     uint64_t time,
+						     const struct unwind_frame *caller)
 {
-	struct captured_stack stack = stack_capture(self, caller, effort);
-	log_full(self, &header, NULL, 0, &stack);
+	struct captured_stack stack =
+		stack_capture(self, caller, kind == RECORD_RELEASE ? EFFORT_FULL : EFFORT_LIGHT);
+	log_full(self,
+		 &(struct record){.kind = (uint8_t)kind,
+				  .call = (uint8_t)call,
+				  .time = time,
+				  .object = (uintptr_t)lock},
+		 NULL, 0, &stack);
 }
 
 void lock_log_acquired(enum call call, void *lock, const struct unwind_frame *caller)
@@ -42,7 +49,7 @@ void lock_log_acquired(enum call call, void *lock, const struct unwind_frame *ca
 				.object = (uintptr_t)lock};
 	/* A sample stands for many holds, so nothing is added to it that can be left out. */
 	if (treatment == TREATMENT_LOG && unlikely(budget_allows_free_stack(self, now)))
-		log_with_stack(self, header, caller, EFFORT_LIGHT);
+		log_with_stack(self, RECORD_ACQUIRE, call, lock, now, caller);
 	else
 		log_at_site(self, header, caller->ip);
 	thread_leave(self);
@@ -89,7 +96,7 @@ int lock_log_release(enum call call, void *lock, lock_operation *unlock, bool is
 	if (likely(error == 0 && !is_awaited))
 		log_record(self, header);
 	else if (error == 0)
-		log_with_stack(self, header, caller, EFFORT_FULL);
+		log_with_stack(self, RECORD_RELEASE, call, lock, header.time, caller);
 	thread_leave(self);
 	return error;
 }

@@ -55,16 +55,17 @@ static struct record *wait_for_room(struct thread *self, uint64_t bytes)
 	return NULL;
 }
 
-struct record *log_make_room(struct thread *self, struct record *header, uint64_t bytes)
+struct record *log_make_room(struct thread *self, enum record_kind kind, uint64_t bytes,
+			     uint64_t *time)
 {
 	const uint64_t note_bytes = sizeof(struct record);
-	bool is_vital = header->kind == RECORD_REQUEST || header->kind == RECORD_MODULE;
+	bool is_vital = kind == RECORD_REQUEST || kind == RECORD_MODULE;
 	uint64_t stall_began = 0;
 
 	if (recording_stop_if_over())
 		return NULL;
-	if (self->rung_at != 1 + ring_tail(self)) {
-		self->rung_at = 1 + ring_tail(self);
+	if (self->ring.head >= self->next_bell) {
+		self->next_bell = self->ring.head + self->ring.size / 4;
 		recording_ring_doorbell();
 	}
 	/* With room for the notes of a loss and a stall that may have to go first. */
@@ -82,19 +83,18 @@ struct record *log_make_room(struct thread *self, struct record *header, uint64_
 		self->lost_logged = self->lost;
 		*record++ = (struct record){.words = RECORD_HEADER_WORDS,
 					    .kind = RECORD_LOST,
-					    .time = header->time,
+					    .time = *time,
 					    .object = self->lost_logged};
 		ring_commit(&self->ring, note_bytes);
 	}
 	if (stall_began) {
-		header->time = ticks_now();
+		*time = ticks_now();
 		*record++ = (struct record){.words = RECORD_HEADER_WORDS,
 					    .kind = RECORD_STALL,
-					    .time = header->time,
-					    .object = header->time - stall_began};
+					    .time = *time,
+					    .object = *time - stall_began};
 		ring_commit(&self->ring, note_bytes);
 	}
-	*record = *header;
 	return record;
 }
 

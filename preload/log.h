@@ -5,7 +5,9 @@
 
 struct captured_stack;
 
-COLD struct record *log_make_room(struct thread *self, struct record *header, uint64_t bytes);
+/* When the ring is filling, or records were lost. It may have to move *time on. */
+COLD struct record *log_make_room(struct thread *self, enum record_kind kind, uint64_t bytes,
+				  uint64_t *time);
 
 /* Returns the record with its header filled in, to be committed; NULL if it is lost. */
 ALWAYS_INLINE struct record *log_reserve(struct thread *self, struct record header,
@@ -15,14 +17,31 @@ ALWAYS_INLINE struct record *log_reserve(struct thread *self, struct record head
 	uint64_t used = ring_used(&self->ring);
 	struct record *record = NULL;
 
-	header.words = (uint16_t)words;
-	if (likely(used < self->ring.size / 4 && self->lost == self->lost_logged))
+	if (likely((used < self->ring.size / 4 || self->ring.head < self->next_bell) &&
+		   self->lost == self->lost_logged))
 		record = ring_reserve(&self->ring, used, words * 8);
 	if (unlikely(!record)) {
-		struct record late = header;
-		return log_make_room(self, &late, words * 8);
+		uint64_t time = header.time;
+		record = log_make_room(self, header.kind, words * 8, &time);
+		if (!record)
+			return NULL;
+		header.time = time;
 	}
-	*record = header;
+	/* The collector's core has these lines, and the program's next atomic would wait for them.
+	 */
+	__builtin_prefetch((char *)record + 256, 1);
+	/* Field by field: a copy of the whole would load what was just stored in bytes, and stall.
+	 */
+	record->words = (uint16_t)words;
+	record->kind = header.kind;
+	record->call = header.call;
+	record->flags = header.flags;
+	record->result = header.result;
+	record->stack = header.stack;
+	record->argument_count = header.argument_count;
+	record->frame_count = header.frame_count;
+	record->time = header.time;
+	record->object = header.object;
 	return record;
 }
 

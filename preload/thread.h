@@ -63,7 +63,7 @@ struct thread {
 	uint64_t guard; /* while it records: the stack pointer of the wrapper's caller */
 	struct open_wait wait;
 	struct budget log_budget, stack_budget, wake_budget;
-	uint64_t rung_at; /* the ring's tail when we last rang the doorbell */
+	uint64_t next_bell; /* the doorbell is not rung again before the ring's head is here */
 	uint64_t lost, lost_logged;
 	uint64_t stuck_at; /* 1 + the tail at which we gave up waiting for room */
 

@@ -66,6 +66,7 @@ uint64_t recording_clock_update(struct recording_clock *clock)
 	else if (reading.ticks > clock->first.ticks)
 		clock->ns_per_tick = (double)(reading.ns - clock->first.ns) /
 				     (double)(reading.ticks - clock->first.ticks);
+	clock->scale = (int64_t)(clock->ns_per_tick * 0x1p32);
 	clock->latest = reading;
 	return recording_clock_from_kernel(clock, reading.ns);
 }

@@ -14,6 +14,7 @@ struct recording_clock {
 	uint64_t zero_ns;
 	struct clock_reading first, latest;
 	double ns_per_tick;
+	int64_t scale; /* the same, times 2^32, for the merge's inner loop */
 };
 
 void recording_clock_init(struct recording_clock *clock);
@@ -33,11 +34,12 @@ static inline uint64_t recording_clock_length(const struct recording_clock *cloc
 	return (uint64_t)((double)(ticks & (UINT64_MAX >> 12)) * clock->ns_per_tick);
 }
 
-/* UINT64_MAX for a stamp that is seconds ahead, and so cannot be one. */
+/* 0 for a stamp that is a minute ahead, and so cannot be one. */
 static inline uint64_t recording_clock_from_ticks(const struct recording_clock *clock,
 						  uint64_t ticks)
 {
-	double since_latest = (double)(int64_t)(ticks - clock->latest.ticks) * clock->ns_per_tick;
-	double time = (double)(int64_t)(clock->latest.ns - clock->zero_ns) + since_latest;
-	return since_latest > 60e9 ? UINT64_MAX : time > 0 ? (uint64_t)(int64_t)time : 0;
+	int64_t since_latest =
+		(int64_t)((__int128)(int64_t)(ticks - clock->latest.ticks) * clock->scale >> 32);
+	uint64_t time = clock->latest.ns - clock->zero_ns + (uint64_t)since_latest;
+	return since_latest > INT64_C(60000000000) || (int64_t)time < 0 ? 0 : time;
 }

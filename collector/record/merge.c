@@ -15,8 +15,7 @@ static inline const struct record *peek(const struct recorder *recorder, struct 
 	source->next_time = source->in_ticks
 				    ? recording_clock_from_ticks(&recorder->clock, record->time)
 				    : record->time;
-	if (source->next_time == UINT64_MAX)
-		source->next_time = 0;
+
 	return record;
 }
 

@@ -78,7 +78,8 @@ void process_objects_inherit(struct process_objects *child, struct process_objec
 	child->parent = g_rc_box_acquire(parent);
 }
 
-static struct place *find_place(struct process_objects *objects, uint64_t address)
+static inline __attribute__((always_inline)) struct place *
+find_place(struct process_objects *objects, uint64_t address)
 {
 	struct place **recent = &objects->recent[(address >> 3 ^ address >> 11) % RECENT_SIZE];
 
