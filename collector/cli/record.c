@@ -98,7 +98,9 @@ static int record(const struct settings *settings, char **command, char **enviro
 {
 	g_autoptr(GError) error = NULL;
 	g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-	g_autofree char *path = g_find_program_in_path(command[0]), *closing_line = NULL;
+	g_autofree char *found = g_find_program_in_path(command[0]), *closing_line = NULL;
+	/* As the kernel will name it, so that the recorder's own warning is the same one. */
+	g_autofree char *path = found ? realpath(found, NULL) : NULL;
 	char *blind_spot = path ? machine_inspect_program(path) : NULL;
 	struct program program;
 
