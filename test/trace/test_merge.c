@@ -27,7 +27,8 @@ static void write_rank(const char *path, const char *host, int64_t start, const 
 	}
 	script_hold(thread, 100, 300, "lock", "update solver.c:5 < main");
 	script_region(thread, 400, 500, "step");
-	script_value_array(thread, 1000, EVENT_COUNTERS, values, count);
+	if (count > 0)
+		script_value_array(thread, 1000, EVENT_COUNTERS, values, count);
 	script_write(script, 1000, path);
 }
 
