@@ -11,7 +11,7 @@ enum {
 };
 
 static int first_fd, fd_count;
-static uint64_t ids[HIGHEST_FD / 8];
+static uint64_t ids[HIGHEST_FD];
 static _Atomic uint32_t kept_count;
 
 void descriptors_prepare(void)
@@ -48,13 +48,18 @@ struct owned_fd descriptor_keep(int fd)
 {
 	int high = (int)system_call(SYS_fcntl, fd, F_DUPFD_CLOEXEC, first_fd);
 
+	/* The program has lowered its limit, as memcached does. */
+	if (high == -EINVAL) {
+		descriptors_prepare();
+		high = (int)system_call(SYS_fcntl, fd, F_DUPFD_CLOEXEC, first_fd);
+	}
 	system_call(SYS_close, fd);
 	if (high >= first_fd + fd_count)
 		system_call(SYS_close, high);
 	if (high < 0 || high >= first_fd + fd_count)
 		return (struct owned_fd){0};
 	atomic_fetch_add_explicit(&kept_count, 1, memory_order_relaxed);
-	return (struct owned_fd){high, ids[high - first_fd] = identify(high)};
+	return (struct owned_fd){high, ids[high] = identify(high)};
 }
 
 bool descriptor_is_ours(struct owned_fd owned)
@@ -65,7 +70,7 @@ bool descriptor_is_ours(struct owned_fd owned)
 void descriptor_close(struct owned_fd *owned)
 {
 	if (descriptor_is_ours(*owned)) {
-		ids[owned->fd - first_fd] = 0;
+		ids[owned->fd] = 0;
 		system_call(SYS_close, owned->fd);
 	}
 	if (owned->fd)
@@ -75,9 +80,9 @@ void descriptor_close(struct owned_fd *owned)
 
 void descriptors_close_all(void)
 {
-	for (int i = 0; i < fd_count && atomic_load_explicit(&kept_count, memory_order_relaxed);
-	     i++)
-		if (ids[i])
-			descriptor_close(&(struct owned_fd){first_fd + i, ids[i]});
+	for (int fd = first_fd;
+	     fd < HIGHEST_FD && atomic_load_explicit(&kept_count, memory_order_relaxed); fd++)
+		if (ids[fd])
+			descriptor_close(&(struct owned_fd){fd, ids[fd]});
 	atomic_store_explicit(&kept_count, 0, memory_order_relaxed);
 }

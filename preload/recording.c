@@ -20,6 +20,7 @@ enum start_state {
 
 static struct unforked before_start;
 static _Atomic enum start_state start_state;
+static __thread bool is_forking; /* a child of clone may share its descriptors; one of fork not */
 
 struct recording recording = {.groups = UINT32_MAX, .unforked = &before_start};
 
@@ -123,6 +124,9 @@ bool recording_attach(enum thread_origin *origin)
 	*origin = ORIGIN_ADOPTED;
 	if (atomic_load_explicit(&recording.unforked->image, memory_order_relaxed) == 0) {
 		*origin = ORIGIN_FORKED;
+		/* Here, since an allocator's fork handler may get us this far before ours runs. */
+		if (is_forking)
+			readings_close_inherited();
 		/* The first process of a new namespace has no parent in it. */
 		if (system_call(SYS_getppid) == 0)
 			note_pid_namespace();
@@ -134,6 +138,12 @@ bool recording_attach(enum thread_origin *origin)
 static void before_fork(void)
 {
 	thread_log_create(CALL_fork, 0);
+	is_forking = true;
+}
+
+static void after_fork(void)
+{
+	is_forking = false;
 }
 
 static void in_forked_child(void)
@@ -143,8 +153,9 @@ static void in_forked_child(void)
 		    recording.image &&
 	    recording.pid != (uint32_t)system_call(SYS_getpid))
 		memset(recording.unforked, 0, sizeof *recording.unforked);
-	readings_close_inherited();
-	thread_current(GROUP_THREAD);
+	if (!thread_current(GROUP_THREAD))
+		readings_close_inherited();
+	after_fork();
 }
 
 /*
@@ -156,7 +167,7 @@ __attribute__((constructor)) static void library_loaded(void)
 	int saved_errno = errno;
 	if (thread_current(GROUP_THREAD)) {
 		session_export();
-		pthread_atfork(before_fork, NULL, in_forked_child);
+		pthread_atfork(before_fork, after_fork, in_forked_child);
 		leave_at_exit();
 	}
 	errno = saved_errno;

@@ -144,6 +144,7 @@ struct thread *slots_claim(void)
 
 void slots_give_back(struct thread *thread)
 {
+	thread->start.in_image = 0;
 	free_index(thread->kept.index);
 }
 

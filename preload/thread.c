@@ -19,7 +19,7 @@ enum {
 
 static struct thread unadopted = {.image = NO_IMAGE}, unrecorded = {.image = NO_IMAGE};
 static pthread_key_t exit_key;
-static bool has_exit_key;
+static bool has_exit_key, is_abandoning;
 
 __thread struct thread *current_thread = &unadopted;
 
@@ -103,12 +103,30 @@ static struct thread *resume_if_own(struct thread *self)
 	return self;
 }
 
+/*
+ * A signal can reach a new thread before our start routine does. libc has stored its handle by
+ * then, so it can tell that a slot is ready for it.
+ */
+static bool is_before_gate(void)
+{
+	/* Relaxed: our own slot was claimed before we were started. */
+	uint32_t limit = atomic_load_explicit(&recording.header->slot_limit, memory_order_relaxed);
+
+	for (uint32_t index = 0; index < limit && index < SHARED_MAX_SLOTS; index++) {
+		const struct thread *thread = slots_thread(index);
+		if (thread && thread->start.in_image == recording.image &&
+		    thread->handle == pthread_self())
+			return true;
+	}
+	return false;
+}
+
 struct thread *thread_adopt(void)
 {
 	struct thread *old = current_thread;
 	enum thread_origin origin;
 
-	if (old == &unrecorded)
+	if (old == &unrecorded || is_abandoning)
 		return NULL;
 	if (old->suspended_image ==
 		    atomic_load_explicit(&recording.unforked->image, memory_order_relaxed) &&
@@ -117,7 +135,7 @@ struct thread *thread_adopt(void)
 
 	/* Keeps out signal handlers, and whatever our own start-up calls. */
 	current_thread = &unrecorded;
-	if (!recording_attach(&origin)) {
+	if (!recording_attach(&origin) || (origin == ORIGIN_ADOPTED && is_before_gate())) {
 		current_thread = old;
 		return NULL;
 	}
@@ -182,4 +200,5 @@ void thread_suspend(bool for_good)
 void thread_abandon(void)
 {
 	current_thread = &unrecorded;
+	is_abandoning = true;
 }

@@ -84,6 +84,7 @@ struct thread {
 		void *routine, *argument;
 		size_t stack_bytes;
 		_Atomic uint32_t gate;
+		uint32_t in_image; /* until it has passed the gate */
 	} start;
 
 	/* From here on nothing is cleared for the next thread. */
@@ -112,7 +113,7 @@ void thread_log_create(enum call call, uint64_t entry);
 void thread_log_own_name(struct thread *self);
 /* Before vfork or clone: until further notice, ask the kernel who is calling. */
 void thread_suspend(bool for_good);
-/* Stops recording the calling thread, which is about to lose the means. */
+/* Stops recording the calling thread, which is about to lose the means, as will its offspring. */
 void thread_abandon(void);
 
 ALWAYS_INLINE bool thread_is_valid(const struct thread *self)

@@ -117,7 +117,7 @@ static void take_notice(struct recorder *recorder, const struct record *record)
 	else if (record->call == NOTICE_SANDBOXED)
 		run_warn(recorder->run,
 			 "The program restricted itself (seccomp or PR_SET_TSC). From then on %s.",
-			 record->object ? "that thread was not observed"
+			 record->object ? "that thread and its new ones were not observed"
 					: "its new threads have no counters");
 }
 

@@ -30,6 +30,7 @@ static void pass_gate(struct thread *self, uint64_t entry_sp)
 		system_call(SYS_futex, &self->start.gate, FUTEX_WAIT_PRIVATE, GATE_AWAITED, NULL);
 	stack_note_created(entry_sp, self->start.stack_bytes);
 	thread_install(self);
+	self->start.in_image = 0;
 }
 
 /* The routine is called last, so that no frame of ours stays below it. */
@@ -68,18 +69,19 @@ static struct thread *prepare_child(enum call call, void *routine, void *argumen
 	child->start.routine = routine;
 	child->start.argument = argument;
 	child->start.stack_bytes = stack_size_of(attributes);
+	child->start.in_image = recording.image;
 	thread_log_create(call, (uintptr_t)routine);
 	return child;
 }
 
-static void release_child(struct thread *child, pthread_t handle)
+static void release_child(struct thread *child, pthread_t *handle)
 {
 	clockid_t clock = 0;
 
 	/* A thread's CPU clock is named after its tid. */
-	pthread_getcpuclockid(handle, &clock);
+	pthread_getcpuclockid(child->handle, &clock);
 	child->tid = (uint32_t) ~(clock >> 3);
-	child->handle = handle;
+	*handle = child->handle;
 	thread_guard(child, UINT64_MAX);
 	thread_announce(child, ORIGIN_CREATED, current_thread->kept.slot ? current_thread : NULL);
 	readings_open(child);
@@ -96,11 +98,11 @@ EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
 {
 	struct thread *child =
 		prepare_child(CALL_pthread_create, (void *)routine, argument, attributes);
-	int error = REAL(pthread_create)(handle, attributes, child ? start_posix : routine,
-					 child ? child : argument);
+	int error = REAL(pthread_create)(child ? &child->handle : handle, attributes,
+					 child ? start_posix : routine, child ? child : argument);
 
 	if (child && error == 0)
-		release_child(child, *handle);
+		release_child(child, handle);
 	else if (child)
 		slots_give_back(child);
 	return error;
@@ -109,11 +111,11 @@ EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
 EXPORT int thrd_create(thrd_t *handle, thrd_start_t routine, void *argument)
 {
 	struct thread *child = prepare_child(CALL_thrd_create, (void *)routine, argument, NULL);
-	int status =
-		REAL(thrd_create)(handle, child ? start_c11 : routine, child ? child : argument);
+	int status = REAL(thrd_create)(child ? &child->handle : handle, child ? start_c11 : routine,
+				       child ? child : argument);
 
 	if (child && status == thrd_success)
-		release_child(child, *handle);
+		release_child(child, handle);
 	else if (child)
 		slots_give_back(child);
 	return status;

@@ -145,3 +145,12 @@ Test(company, a_setuid_program_is_called_unseen)
 	shell_ok("chown 65533 bin/workers && chmod u+s bin/workers");
 	expect_unseen("workers 2 100", "setuid");
 }
+
+Test(company, a_child_keeps_its_counters_when_another_fork_handler_runs_before_ours)
+{
+	require_perf();
+	json_t *report = compare("WEFT_COUNTERS=page-faults early_fork_handler");
+
+	expect_acquisitions(report, "work_lock", 1);
+	cr_expect_null(strstr(warnings_of(report), "counters"), "%s", warnings_of(report));
+}

@@ -49,3 +49,26 @@ Test(threads, without_counters_starting_one_takes_no_descriptor_even_for_a_momen
 	require_perf();
 	compare("WEFT_COUNTERS=none lowest_descriptor");
 }
+
+Test(threads, a_signal_that_comes_before_the_start_routine_makes_no_second_thread)
+{
+	json_t *report = compare_with("", "signal_at_birth");
+
+	expect_acquisitions(report, "work_lock", 50);
+	expect_number(count_of(report, "threads"), ==, 51);
+}
+
+Test(threads, they_have_counters_after_the_program_has_lowered_its_descriptor_limit)
+{
+	require_perf();
+	json_t *report = compare("WEFT_COUNTERS=page-faults lowered_limit");
+
+	json_number_at(member(json_array_get(member(report, "threads"), 1), "counters"),
+		       "page-faults");
+	cr_expect_null(strstr(warnings_of(report), "counters"), "%s", warnings_of(report));
+}
+
+Test(threads, they_survive_a_ban_on_the_cycle_counter)
+{
+	expect_within(warnings_of(compare("no_cycle_counter")), "not observed");
+}

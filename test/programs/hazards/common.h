@@ -112,6 +112,15 @@ static inline void burn(long ns)
 			__asm__ volatile("");
 }
 
+static inline void stay_on_one_core(void)
+{
+	cpu_set_t one;
+
+	CPU_ZERO(&one);
+	CPU_SET(sched_getcpu(), &one);
+	CHECK(sched_setaffinity(0, sizeof one, &one) == 0);
+}
+
 static inline const struct timespec *after(clockid_t clock, long ns)
 {
 	static __thread struct timespec deadline;

@@ -12,11 +12,7 @@ static void *compute(UNUSED void *unused)
 
 int main(void)
 {
-	cpu_set_t one;
-
-	CPU_ZERO(&one);
-	CPU_SET(sched_getcpu(), &one);
-	CHECK(sched_setaffinity(0, sizeof one, &one) == 0);
+	stay_on_one_core();
 	pthread_barrier_init(&all_ready, NULL, 3);
 	pthread_mutex_lock(&work_lock);
 	pthread_t others[] = {start(compute, NULL), start(compute, NULL),
