@@ -26,8 +26,8 @@ void story_end(struct story *story, double a_end, double b_end)
 
 void story_samples(struct actor *actor, double begin, double end, const char *stack)
 {
-	for (double at = begin; at < end; at++)
-		script_samples(actor, MS(at), MS(at + 0.5), MS(0.5), stack);
+	for (uint64_t at = MS(begin); at < MS(end); at += MS(1))
+		script_samples(actor, at, at + MS(0.5), MS(0.5), stack);
 }
 
 void story_saturated(struct story *story, const char *lock)
