@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #define CGROUP_FOLDER "/sys/fs/cgroup"
@@ -185,4 +186,16 @@ void machine_describe(pid_t pid, struct run_host *host)
 	for (uint32_t cpu = host->cpu_count; cpu < MOST_CPUS; cpu++)
 		if (CPU_ISSET_S(cpu, sizeof(mask), mask))
 			host->cpu_count = cpu + 1;
+}
+
+void machine_warn_of_old_kernel(struct run *run)
+{
+	struct utsname system;
+	uname(&system);
+	if (strverscmp(system.release, "4.17") < 0)
+		run_warn(run, "Linux before 4.17 does not mark preemptions, so the split between "
+			      "preempted and blocked time is an estimate.");
+	if (strverscmp(system.release, "5.6") < 0)
+		run_warn(run, "Linux before 5.6 does not let weft read the counters of a thread "
+			      "that is killed or still running at the end.");
 }

@@ -72,6 +72,7 @@ static struct run *describe_run(const struct settings *settings,
 		settings->log_everything || settings->groups & GROUP_BIT(GROUP_ORDER);
 	run->sample_hz = settings->groups & GROUP_BIT(GROUP_SAMPLE) ? settings->sample_hz : 0;
 	machine_describe(options->pid, &host);
+	machine_warn_of_old_kernel(run);
 	g_array_append_val(run->hosts, host);
 	for (guint i = 0; options->warnings && i < options->warnings->len; i++)
 		run_warn(run, "%s", (const char *)options->warnings->pdata[i]);

@@ -165,10 +165,9 @@ static uint64_t drain_slot(struct recorder *recorder, struct slot_source *slot, 
 	struct shared_slot *shared = slot->shared;
 	/* Acquire, both: what the thread committed before it last cleared them is in the ring. */
 	bool busy = atomic_load_explicit(&shared->busy, memory_order_acquire);
-	struct record io = {.kind = RECORD_WAIT_BEGIN,
-			    .stack = RECORD_STACK_SITE,
-			    .frame_count = 1,
-			    .time = atomic_load_explicit(&shared->io_begin, memory_order_acquire)};
+	struct record io = {
+		.kind = RECORD_WAIT_BEGIN, .stack = RECORD_STACK_SITE, .frame_count = 1};
+	io.time = atomic_load_explicit(&shared->io_begin, memory_order_acquire);
 	uint64_t io_site = shared->io_site;
 	bool exiting = atomic_load_explicit(&shared->exiting, memory_order_relaxed);
 

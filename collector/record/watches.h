@@ -3,6 +3,13 @@
 
 #include "record/slots.h"
 
+#include <sys/syscall.h>
+
+/* glibc 2.31 does not name it. Calls this recent have one number on all architectures. */
+#ifndef SYS_pidfd_getfd
+#define SYS_pidfd_getfd 438
+#endif
+
 struct watch_table *watch_table_new(void);
 void watch_table_free(struct watch_table *table);
 
