@@ -53,10 +53,3 @@ void write_hostile_run(void)
 	script_release(worker, 530, HOSTILE, NULL);
 	script_write(s, 1000, "t.weft");
 }
-
-void need_program(const char *name)
-{
-	g_autofree char *path = g_find_program_in_path(name);
-	if (!path)
-		cr_skip_test("%s is not installed", name);
-}

@@ -15,8 +15,5 @@ void write_contended_run(void);
 /* A like run in which every name is hostile, and holds the word "evil". */
 void write_hostile_run(void);
 
-/* Skips the test unless this reader is installed. */
-void need_program(const char *name);
-
 #define expect_contains(text, part)                                                                \
 	cr_expect_not_null(strstr(text, part), "'%s' is not in:\n%s", part, text)

@@ -49,6 +49,7 @@ Test(annotations, work_from_cxx_without_pie)
 
 Test(annotations, the_header_is_plain_c89_and_cxx98)
 {
+	need_program("c++");
 	shell_ok("cc -std=c89 -pedantic -Wall -Wextra -Werror -fsyntax-only -include %1$s -xc "
 		 "/dev/null && "
 		 "c++ -std=c++98 -pedantic -Wall -Wextra -Werror -fsyntax-only -include %1$s -xc++ "

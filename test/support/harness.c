@@ -157,3 +157,10 @@ json_t *json_find_function(json_t *array, const char *function)
 	cr_assert_fail("no stack in %s in %.2000s", function, json_dumps(array, JSON_ENCODE_ANY));
 	return NULL;
 }
+
+void need_program(const char *name)
+{
+	g_autofree char *path = g_find_program_in_path(name);
+	if (!path)
+		cr_skip_test("%s is not installed", name);
+}

@@ -40,3 +40,6 @@ json_t *json_find(json_t *array, const char *key, const char *value);
 double json_number_at(json_t *object, const char *key);
 /* The first object in `array` whose "stack" starts in this function. It must be there. */
 json_t *json_find_function(json_t *array, const char *function);
+
+/* Skips the test unless this program is installed. */
+void need_program(const char *name);
