@@ -77,7 +77,7 @@ static void check_perf(struct doctor *doctor)
 			"counters cover user mode only\n"
 			"run `sudo sysctl kernel.perf_event_paranoid=1`");
 	else
-		fine(doctor, "kernel counts", "counters named with -c include the kernel");
+		fine(doctor, "kernel counts", "counters can cover the kernel, with :k or :uk");
 }
 
 static void check_hardware_counters(struct doctor *doctor)

@@ -4,7 +4,10 @@
 #include "output/report/json_analyses.h"
 #include "output/report/json_rows.h"
 
-#include <string.h>
+enum {
+	/* A row for each of 100,000 locks would take longer to write than an interval lasts. */
+	MOST_LOCKS = 1000,
+};
 
 uint64_t activity_use_ns(const struct activity *activity, enum use use)
 {
@@ -61,7 +64,10 @@ json_t *interval_json(const struct analysis *interval)
 	json_put(line, "total", json_activity(summary, &summary->activity));
 	json_put(line, "threads", table(summary, summary->threads, json_thread_row));
 	json_put(line, "cpus", table(summary, summary->cpus, json_cpu_row));
-	json_put(line, "locks", table(summary, summary->locks, json_lock_row));
+	json_put(line, "locks",
+		 summary->locks ? json_rows(summary, summary->locks, MOST_LOCKS, json_lock_row)
+				: json_null());
+	json_put_count(line, "lock_count", summary->locks ? summary->locks->len : UNMEASURED);
 	json_put(line, "deadlocks", json_deadlocks(interval, 0));
 	return line;
 }

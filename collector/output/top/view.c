@@ -142,7 +142,7 @@ static void draw_counters(const struct canvas *canvas)
 		line = sheet_join(sheet, line, "  ",
 				  sheet_format(sheet, "switches %s/s",
 					       rate(canvas, activity->switches, false)));
-	sheet_paragraph(sheet, "", *line ? line : "no counters");
+	sheet_paragraph(sheet, "", *line ? line : "no counter readings");
 }
 
 static void draw_deadlock_alert(const struct canvas *canvas)
