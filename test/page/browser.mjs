@@ -43,7 +43,7 @@ export class Browser {
       unread = messages.pop();
       for (const message of messages) this.#receive(JSON.parse(message));
     });
-    this.#child.on("exit", () => {
+    this.#child.on("close", () => {
       for (const answer of this.#answers.values()) answer({ error: { message: `Chromium has ended: ${log}` } });
     });
     const { targetId } = await this.send("Target.createTarget", { url: "about:blank" });

@@ -224,6 +224,10 @@ async function attempt(name, scenario) {
 try {
   await browser.launch(process.argv[2]);
   for (const [name, scenario] of Object.entries(SCENARIOS)) await attempt(name, scenario);
+} catch (error) {
+  // An ordinary user in a container may have no way to start the sandbox: that is a skip.
+  console.error(error.message);
+  process.exitCode = /No usable sandbox|Failed to move to new namespace/.test(error.message) ? 77 : 1;
 } finally {
   await browser.close();
 }

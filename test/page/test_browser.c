@@ -33,5 +33,7 @@ Test(browser, the_page_answers_to_the_mouse_and_the_keys)
 
 	struct outcome outcome =
 		shell("node '%s' '%s'", source("test/page/scenarios.mjs"), chromium);
+	if (outcome.status == 77)
+		cr_skip_test("Chromium cannot start its sandbox as this user");
 	cr_assert_eq(outcome.status, 0, "%s%s", outcome.out, outcome.err);
 }

@@ -8,13 +8,16 @@
 #include <math.h>
 #include <zlib.h>
 
+/* It lives as long as the test. */
 static json_t *data_of(const char *path)
 {
+	static GSList *all;
 	g_autofree char *page = NULL;
 	cr_assert(g_file_get_contents(path, &page, NULL, NULL));
 	const char *start = strchr(strstr(page, "<script id=\"data\""), '>') + 1;
 	json_t *data = json_loadb(start, (size_t)(strchr(start, '<') - start), 0, NULL);
 	cr_assert_not_null(data);
+	all = g_slist_prepend(all, data);
 	return data;
 }
 

@@ -118,7 +118,7 @@ function describeShare(view, item, share) {
   const { thread, stack, ns, preempted, asleep, io, pooled } = view.run.shares;
   const amount = `${duration(ns[share])} (${percent(ns[share], item.end - item.begin)})`;
   if (thread[share] < 0) return element("p", "entry", `Free, or with no known holder, for ${amount}`);
-  const away = Object.entries({ preempted, asleep, "in I/O": io })
+  const away = Object.entries({ preempted, "asleep or blocked": asleep, "in I/O": io })
     .filter(([, column]) => column[share] > 0)
     .map(([state, column]) => `${state} for ${duration(column[share])}`);
   return element("div", "entry",

@@ -28,7 +28,7 @@ function visitFinding(view, { begin, end, thread, object }) {
 /** @param {Finding} finding */
 function gainOf({ kind, speedup, delay }) {
   if (speedup !== null) return [`${speedup.toFixed(speedup < 1.2 ? 2 : 1)}×`, element("small", "", "predicted")];
-  if (delay !== null) return [duration(delay), element("small", "", "of delay")];
+  if (delay !== null && kind !== "deadlock") return [duration(delay), element("small", "", "of delay")];
   return ["!", element("small", "", kind.replace("_", " "))];
 }
 
