@@ -77,7 +77,7 @@ static void end_if_gone(struct recorder *recorder, struct source *source)
 {
 	struct slot_source *slot = (struct slot_source *)source;
 
-	if (slot->tenant.thread && !recorder->kernel && !source->expecting && slot->shared->exiting)
+	if (slot->tenant.thread && !source->expecting && slot->tenant.is_ending)
 		tasks_end_thread(recorder, slot->tenant.thread);
 }
 
@@ -121,7 +121,8 @@ static void identify(struct slot_source *slot)
 		return;
 	slot->tenant.pid = (uint32_t)record_argument(first, START_PID);
 	slot->tenant.tid = (uint32_t)record_argument(first, START_TID);
-	if (record_argument(first, START_PID_NAMESPACE))
+	slot->tenant.has_own_pids = record_argument(first, START_PID_NAMESPACE) != 0;
+	if (slot->tenant.has_own_pids)
 		pid_namespace_translate(record_argument(first, START_PID_NAMESPACE),
 					&slot->tenant.pid, &slot->tenant.tid);
 }
@@ -190,6 +191,7 @@ static uint64_t drain_slot(struct recorder *recorder, struct slot_source *slot, 
 	bool matters =
 		!slot->tenant.is_gone && !(slot->tenant.thread && slot->tenant.thread->ended);
 	bool is_ending = exiting && !recorder->kernel;
+	slot->tenant.is_ending = is_ending;
 	set_expecting(slot, matters && (busy || is_ending), busy ? BUSY_PATIENCE : EXIT_PATIENCE,
 		      now);
 	uint64_t limit = announce_io(recorder, slot, io, io_site,

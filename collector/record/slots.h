@@ -18,6 +18,8 @@ struct slot_source {
 		uint32_t pid, tid; /* in our namespace; 0 until its first record is in */
 		struct tracked_thread *thread; /* NULL until that record is taken */
 		bool is_gone;                  /* nothing will write to it again */
+		bool is_ending; /* as of the last drain, and the kernel will not tell of its end */
+		bool has_own_pids; /* it is in another pid namespace */
 		uint64_t expected_since;
 		uint64_t announced_io; /* ticks */
 		uint64_t lost_reported;

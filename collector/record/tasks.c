@@ -217,18 +217,28 @@ void tasks_end_process(struct recorder *recorder, struct tracked_process *proces
 	while (process->threads.tail)
 		tasks_end_thread(recorder, process->threads.tail->data);
 	warn_if_untraced(recorder, process);
-	if (g_hash_table_size(tasks->unreaped) == UNREAPED_MAX)
+	if (g_hash_table_size(tasks->unreaped) >= UNREAPED_MAX)
 		g_hash_table_remove_all(tasks->unreaped);
 	if (!process->replaced)
 		g_hash_table_insert(tasks->unreaped, pid, GUINT_TO_POINTER(process->last_thread));
 	g_hash_table_remove(tasks->processes, pid);
 }
 
+void tasks_warn_if_unknown(struct recorder *recorder, const struct tracked_process *parent,
+			   uint32_t pid)
+{
+	if (g_hash_table_contains(recorder->tasks->unreaped, GUINT_TO_POINTER(pid)))
+		return;
+	g_autofree char *name = g_strdup_printf("A child of %s", parent->definition.name);
+	warn_untraced(recorder, name, NULL);
+}
+
 uint32_t tasks_reap(struct recorder *recorder, uint32_t pid)
 {
 	uint32_t thread = GPOINTER_TO_UINT(
 		g_hash_table_lookup(recorder->tasks->unreaped, GUINT_TO_POINTER(pid)));
-	g_hash_table_remove(recorder->tasks->unreaped, GUINT_TO_POINTER(pid));
+	/* It stays known, since WNOWAIT lets a parent wait twice. */
+	g_hash_table_insert(recorder->tasks->unreaped, GUINT_TO_POINTER(pid), NULL);
 	return thread;
 }
 

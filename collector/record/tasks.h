@@ -83,6 +83,9 @@ void tasks_redefine_process(struct recorder *recorder, struct tracked_process *p
 			    const char *name, bool traced);
 /* The thread that ended last in a child that has been waited for, or 0. */
 uint32_t tasks_reap(struct recorder *recorder, uint32_t pid);
+/* Without the kernel's stream, its parent's wait is all that we see of a child with no library. */
+void tasks_warn_if_unknown(struct recorder *recorder, const struct tracked_process *parent,
+			   uint32_t pid);
 
 /* `creator` may be NULL. `is_newborn`: its CPU clocks start now. */
 struct tracked_thread *tasks_start_thread(struct recorder *recorder,

@@ -103,6 +103,11 @@ static uint32_t end_child(struct recorder *recorder, const struct tracked_thread
 {
 	struct tracked_process *child = tasks_find_process(recorder, pid);
 
+	/* There the number means another process than it does to us. */
+	if (parent->slot->tenant.has_own_pids)
+		return 0;
+	if (!child && !recorder->kernel)
+		tasks_warn_if_unknown(recorder, parent->process, pid);
 	/* One that was killed has said no goodbye; but a wait also returns for one that stopped. */
 	if (child && child != parent->process && watches_has_died(recorder, pid))
 		tasks_end_process(recorder, child);

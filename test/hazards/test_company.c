@@ -126,7 +126,10 @@ Test(company, a_static_program_is_called_unseen)
 {
 	require("cc -D_GNU_SOURCE -static $SOURCES/workers.c -o alone -pthread", "a static libc");
 	expect_unseen("./alone 2 100", "statically linked");
-	expect_within(warnings_of(compare("sh -c './alone 2 100; true'")), "alone");
+	expect_within(warnings_of(compare_with(WITHOUT_PERF, "sh -c './alone 2 100; true'")),
+		      "A child of sh");
+	require_perf();
+	expect_within(warnings_of(compare("sh -c './alone 2 100; true'")), "alone is statically");
 }
 
 Test(company, a_go_program_is_called_unseen)

@@ -46,6 +46,7 @@ Test(processes, a_script_and_its_pipelines_give_one_file)
 		compare("bash -c 'workers 2 100 | cat; echo $(workers 1 50) & wait; exit 4'");
 
 	expect_acquisitions(report, "work_lock", 250);
+	cr_expect_null(strstr(warnings_of(report), "ran without"), "%s", warnings_of(report));
 	cr_expect_str_eq(shell_ok("ls -A"), "t.weft\n");
 }
 
@@ -63,7 +64,7 @@ Test(processes, a_child_that_lost_the_preload_is_named)
 	json_t *report = compare("sh -c 'env -i $HAZARDS/workers 2 100; true'");
 
 	expect_acquisitions(report, "work_lock", 0);
-	expect_within(warnings_of(report), "workers");
+	expect_within(warnings_of(report), "ran without libweft.so");
 }
 
 Test(processes, a_daemon_is_followed_after_its_launcher_has_returned)
@@ -82,7 +83,7 @@ Test(processes, a_program_run_after_dropping_root_is_recorded_or_named)
 	json_t *report = compare("sh -c '$USER_RUN workers 2 100; true'");
 
 	if (total(report, "locks", "name", "work_lock", "acquisitions") != 200)
-		expect_within(warnings_of(report), "workers");
+		expect_within(warnings_of(report), "ran without libweft.so");
 	cr_expect_str_eq(shell_ok("ls -A"), "bin\nt.weft\n");
 }
 

@@ -72,3 +72,8 @@ Test(threads, they_survive_a_ban_on_the_cycle_counter)
 {
 	expect_within(warnings_of(compare("no_cycle_counter")), "not observed");
 }
+
+Test(threads, without_the_kernels_word_of_their_end_none_ends_early)
+{
+	expect_acquisitions(compare_with(WITHOUT_PERF, "short_threads 2000"), "work_lock", 2000);
+}
