@@ -134,7 +134,7 @@ static GBytes *make_seed(enum call call)
 
 	add_start(&queue, 0);
 	add_start(&queue, 1);
-	for (uint8_t kind = RECORD_START + 1; kind < RECORD_KIND_COUNT; kind++) {
+	for (unsigned kind = RECORD_START + 1; kind < RECORD_KIND_COUNT; kind++) {
 		const struct record header = {.kind = kind,
 					      .call = call,
 					      .flags = FLAG_WAITED,

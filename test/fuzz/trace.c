@@ -153,7 +153,7 @@ static void add_seeds(GPtrArray *seeds)
 
 	g_assert_true(trace && g_file_get_contents(SEED_TRACE, &bytes, &size, NULL));
 	g_ptr_array_add(seeds, g_bytes_new_take(bytes, size));
-	for (uint8_t options = 0; options < 3 << DUMP_SHIFT; options += 5)
+	for (int options = 0; options < 3 << DUMP_SHIFT; options += 5)
 		g_ptr_array_add(seeds, unpack(trace, options));
 	trace_close(trace);
 }
@@ -181,7 +181,7 @@ static uint8_t narrow(uint64_t number)
 
 	for (; number >= 8; number >>= 2)
 		shift++;
-	return (uint8_t)(shift * 8 + number);
+	return (uint8_t)(shift * 8 + (uint8_t)number);
 }
 
 static void add_small_events(struct block_file *file, const uint8_t *data, size_t size)

@@ -52,7 +52,7 @@ Test(damage, any_changed_byte)
 Test(damage, any_missing_or_added_byte)
 {
 	GByteArray *bytes = small_trace();
-	uint8_t *copy = g_malloc(2 * bytes->len);
+	uint8_t *copy = g_malloc(2 * (size_t)bytes->len);
 
 	for (size_t at = 0; at < bytes->len; at += at < 80 || at + 80 > bytes->len ? 1 : 7) {
 		assert_noticed(bytes->data, at, "a cut", at);
@@ -63,7 +63,7 @@ Test(damage, any_missing_or_added_byte)
 	memcpy(copy, bytes->data, bytes->len);
 	memcpy(copy + bytes->len, bytes->data, bytes->len);
 	assert_noticed(copy, bytes->len + 1, "an added byte", bytes->len);
-	assert_noticed(copy, 2 * bytes->len, "a second trace", bytes->len);
+	assert_noticed(copy, 2 * (size_t)bytes->len, "a second trace", bytes->len);
 }
 
 Test(damage, a_cut_file_reads_to_its_last_whole_block)

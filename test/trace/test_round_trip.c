@@ -68,7 +68,7 @@ Test(round_trip, definitions_and_their_limits)
 	GString *name = g_string_new("x");
 	uint32_t *frames = g_new0(uint32_t, TRACE_MAX_STACK_DEPTH + 1);
 
-	while (name->len < 2 * TRACE_MAX_NAME_BYTES)
+	while (name->len < 2 * (size_t)TRACE_MAX_NAME_BYTES)
 		g_string_append(name, "é");
 	trace_writer_define_string(writer, 1, "new\n\"\xff");
 	trace_writer_define_string(writer, 2, name->str);
@@ -146,10 +146,10 @@ Test(round_trip, a_lock_loop_takes_under_three_bytes_an_event)
 	struct trace_writer *writer = story_writer("t.weft", NULL);
 	GRand *random = g_rand_new_with_seed(1);
 	struct event event = {.thread = 1, .kind = EVENT_THREAD_START};
-	const unsigned count = 200000;
+	const size_t count = 200000;
 
 	trace_writer_event(writer, &event);
-	for (unsigned i = 0; i < count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		event.time += (uint64_t)g_rand_int_range(random, 10, 400);
 		event.kind = i % 2 ? EVENT_RELEASE : EVENT_ACQUIRE;
 		event.object =
@@ -166,7 +166,7 @@ Test(window, restates_what_is_open)
 		GArray *story = story_new(seed, 8000);
 		GRand *random = g_rand_new_with_seed(seed);
 
-		story_write(story, "t.weft", 70 * seed);
+		story_write(story, "t.weft", (size_t)70 * seed);
 		struct trace *trace = open_trace("t.weft");
 		for (int i = 0; i < 12; i++) {
 			/* Block boundaries and the times of events are the hard cases. */
