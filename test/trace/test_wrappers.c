@@ -19,8 +19,7 @@ Test(wrappers, libraries_and_primitives_are_skipped)
 	const char *const names[] = {
 		"__gthread_mutex_lock",
 		"std::mutex::lock()",
-		"void "
-		"std::condition_variable::wait<main::{lambda()#1}>(std::unique_lock<std::mutex>&)",
+		"void std::condition_variable::wait<f::{lambda()#1}>(std::unique_lock<M>&)",
 		"__gnu_cxx::__scoped_lock::__scoped_lock",
 		"std::sys::unix::locks::futex_mutex::Mutex::lock_contended",
 		"<std::sync::mutex::MutexGuard<T> as core::ops::drop::Drop>::drop",
