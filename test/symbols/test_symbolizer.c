@@ -20,9 +20,9 @@ static void expect_locks(void *library, const char *const *names)
 static void expect_full_detail(void *library)
 {
 	struct location code = address_space_locate(space, site(library, "inlined_site"));
-	struct frame frames[8];
+	struct frame frames[3];
 
-	cr_assert_eq(symbolizer_frames(symbolizer, code, frames, 8), 2);
+	cr_assert_eq(symbolizer_frames(symbolizer, code, frames, 3), 2);
 	expect_text(frames[0].function, "inner");
 	expect_text(frames[1].function, "inlined_site");
 	cr_expect(frames[0].inlined && !frames[1].inlined);
@@ -129,9 +129,9 @@ Test(symbolizer, a_stripped_function_does_not_take_its_neighbours_name)
 static void expect_classes(void *library)
 {
 	struct location code = address_space_locate(space, site(library, "method_site"));
-	struct frame frames[8];
+	struct frame frames[3];
 
-	cr_assert_eq(symbolizer_frames(symbolizer, code, frames, 8), 2);
+	cr_assert_eq(symbolizer_frames(symbolizer, code, frames, 3), 2);
 	expect_text(frames[0].function, "store::(anonymous namespace)::Probe::touch");
 	expect_text(frames[1].function, "store::Table<int>::find");
 	expect_locks(library, (const char *[]){"store::big_lock", "store::queue.lock",

@@ -20,7 +20,7 @@ int main(void)
 	int last = -1;
 
 	pthread_attr_init(&attributes);
-	pthread_attr_setstacksize(&attributes, 256 * 1024);
+	pthread_attr_setstacksize(&attributes, 256 << 10);
 	pthread_barrier_init(&everyone, NULL, THREADS + 1);
 	for (int i = 0; i < THREADS; i++)
 		if (pthread_create(&threads[i], &attributes, stay, NULL) != 0)

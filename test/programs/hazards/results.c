@@ -94,11 +94,13 @@ static void do_io(void)
 int main(void)
 {
 	volatile size_t too_much = SIZE_MAX / 2;
+	void *block;
 
 	printf("errno at the start of main: %d\n", errno);
 	synchronise();
 	pass_wild_pointers();
 	do_io();
-	SHOW(malloc(too_much));
+	SHOW(block = malloc(too_much));
+	free(block);
 	return 0;
 }

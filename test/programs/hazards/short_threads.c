@@ -12,7 +12,7 @@ int main(int argc, char **argv)
 			early_kb = own_status("VmRSS:");
 	}
 	/* How many rings are in use depends on the collector's pace, but not on the count. */
-	SHOW(own_status("VmRSS:") - early_kb < 32 * 1024);
+	SHOW(own_status("VmRSS:") - early_kb < 32L * 1024);
 	SHOW(open("/dev/null", O_RDONLY));
 	return 0;
 }

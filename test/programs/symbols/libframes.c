@@ -44,7 +44,7 @@ static void handler(int number)
 void workout(int size)
 {
 	variable_frame(size);
-	signal(SIGUSR1, handler);
+	sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handler}, NULL);
 	kill(getpid(), SIGUSR1);
 	sink = 0;
 }
