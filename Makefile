@@ -15,8 +15,9 @@ say = @printf '  %-5s %s\n' $(1) $(2)
 endif
 
 # WERROR=1 is for developers and CI: a newer compiler's new warning must not stop a user's build.
+# gcc 10 reports missing fields in a designated initializer that holds a compound literal.
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
-	-Wformat=2 -Wundef -Wvla -Wwrite-strings -Wno-psabi $(if $(WERROR),-Werror)
+	-Wformat=2 -Wundef -Wvla -Wwrite-strings -Wno-missing-field-initializers -Wno-psabi $(if $(WERROR),-Werror)
 BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DWEFT_VERSION='"$(VERSION)"' -Iinclude
 SANITIZE_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 

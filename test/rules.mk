@@ -4,7 +4,7 @@
 ALL_SUITES := $(sort $(patsubst test/%/,%,$(dir $(wildcard test/*/test_*.c))))
 SUITES ?= $(ALL_SUITES)
 TEST_FLAGS := $(COLLECTOR_FLAGS) -Itest -Ipreload
-TEST_WARNINGS := -Wall -Wextra -Wno-psabi $(if $(WERROR),-Werror)
+TEST_WARNINGS := -Wall -Wextra -Wno-missing-field-initializers -Wno-psabi $(if $(WERROR),-Werror)
 
 PROGRAM_SOURCES := $(wildcard $(addprefix test/programs/,*.c *.cc */*.c */*.cc))
 PROGRAM_NAMES := $(basename $(PROGRAM_SOURCES:test/programs/%=%))
