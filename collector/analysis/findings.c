@@ -117,6 +117,20 @@ static int most_important_first(const void *a, const void *b)
 	return compare_numbers(right->delay_ns, left->delay_ns);
 }
 
+/* The replay has the program's own threads only, so what it saves was lost to others. */
+static void say_other_load(GString *text, const struct inquiry *inquiry)
+{
+	const struct critical_path *path = inquiry->path;
+	if (!path || !path->length_ns)
+		return;
+	double share = (double)path->activity_ns[PATH_PREEMPTED] / (double)path->length_ns;
+	if (share >= 0.5 && inquiry->baseline.replay.length_ns <= inquiry->model->wall_ns / 2)
+		g_string_append_printf(text,
+				       " But other programs had the cores: %.0f%% of the critical "
+				       "path was spent waiting for one.",
+				       100 * share);
+}
+
 static char *verdict(const struct inquiry *inquiry)
 {
 	if (!summary_saw(inquiry->summary, GROUP_LOCK))
@@ -134,6 +148,7 @@ static char *verdict(const struct inquiry *inquiry)
 		g_string_append(text, "No lock, barrier or serial work holds it back.");
 	else
 		g_string_append(text, "No lock or barrier holds it back.");
+	say_other_load(text, inquiry);
 	return g_string_free(text, false);
 }
 

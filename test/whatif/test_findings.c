@@ -54,6 +54,41 @@ Test(findings, a_holder_in_io)
 	assert_says(only_finding("lock", "log_lock"), "in I/O for 100%");
 }
 
+Test(findings, a_holder_that_never_waits_itself)
+{
+	struct story story = story_begin(4);
+	script_hold(story.a, 0, MS(100), "cache_lock", "rebuild cache.c:88");
+	script_lock_wait(story.b, MS(1), MS(100), "cache_lock", "lookup");
+	script_release(story.b, MS(100), "cache_lock", NULL);
+	story_end(&story, 110, 100);
+	json_t *finding = only_finding("lock", "cache_lock");
+	assert_says(finding, "removing its waits would gain nothing");
+	cr_assert_float_eq(json_number_at(finding, "predicted_speedup"), 110 / 60.0, 0.002);
+}
+
+Test(findings, other_load_is_named_beside_a_healthy_program)
+{
+	struct story story = story_begin(4);
+	script_preempted(story.a, 0, MS(300));
+	script_preempted(story.b, 0, MS(300));
+	story_end(&story, 400, 400);
+	assert_healthy();
+	cr_assert(strstr(shell_ok("$WEFT report --json t.weft"), "had the cores: 75%"));
+}
+
+Test(findings, a_barrier_delays_a_paced_run)
+{
+	struct story story = story_begin(4);
+	script_call(story.main, 0, CALL_pthread_barrier_init, "round_end", NULL)->value = 2;
+	script_wait(story.a, 0, MS(90), CALL_read, NULL, "fetch");
+	script_wait(story.a, MS(100), MS(100), CALL_pthread_barrier_wait, "round_end", "worker");
+	script_wait(story.b, MS(10), MS(100), CALL_pthread_barrier_wait, "round_end", "worker");
+	story_end(&story, 100, 100);
+	json_t *finding = only_finding("barrier", "round_end");
+	assert_says(finding, "thread a (");
+	cr_assert(json_is_null(json_object_get(finding, "predicted_speedup")));
+}
+
 Test(findings, not_a_lock_off_the_path)
 {
 	struct story story = story_begin(4);

@@ -22,7 +22,9 @@ static void examine(struct inquiry *inquiry, const struct evidence *evidence)
 	g_autofree bool *objects = inquiry_no_objects(inquiry);
 	objects[barrier] = true;
 	double gain = inquiry_gain(inquiry, &(struct change){.balanced_barriers = objects});
-	if (gain < LEAST_SERIAL_GAIN)
+	/* A team that is always on time still waits a little at each round. */
+	bool delays = inquiry->by_delay && evidence->ns >= inquiry->summary->totals.recorded_ns / 4;
+	if (gain < LEAST_SERIAL_GAIN && !delays)
 		return;
 	const char *name = definitions_object(inquiry->definitions, barrier)->name;
 	const struct site_row *last = latecomer(inquiry, barrier, &stack);
@@ -44,12 +46,14 @@ static void examine(struct inquiry *inquiry, const struct evidence *evidence)
 		say_frame(text, late.frame);
 		finding_locate(finding, late.frame);
 	}
-	g_string_append(text, ". Sharing it equally would make the run ");
-	say_gain(text, gain);
+	if (!delays) {
+		g_string_append(text, ". Sharing it equally would make the run ");
+		say_gain(text, gain);
+		finding->whatif = whatif_flags("--balance", name, NULL);
+		finding->predicted_speedup = gain;
+	}
 	g_string_append_c(text, '.');
 	finding->text = g_string_free(text, false);
-	finding->whatif = whatif_flags("--balance", name, NULL);
-	finding->predicted_speedup = gain;
 	finding->delay_ns = evidence->ns;
 	finding->object = barrier;
 }

@@ -1,5 +1,10 @@
-/* A lock is a finding if the run would be faster without its waits, however short they are. */
+/*
+ * A lock is a finding if the run would be faster without its waits, however short they are, or if
+ * threads queue for it while the critical path holds it.
+ */
 #include "analysis/findings/inquiry.h"
+
+#define LEAST_CONTENDED_SHARE 0.25
 
 enum {
 	/* Waiting that adds up to less than this part of the run cannot cost LEAST_GAIN. */
@@ -25,13 +30,14 @@ static bool *objects_of(const struct inquiry *inquiry, const struct lock_row *lo
 	return objects;
 }
 
-static double path_share(const struct inquiry *inquiry, const bool *objects)
+static double path_share(const struct inquiry *inquiry, const bool *objects, bool contended)
 {
 	uint64_t ns = 0;
 	for (guint i = 0; inquiry->path && i < inquiry->path->locks->len; i++) {
 		const struct path_lock *lock =
 			&g_array_index(inquiry->path->locks, struct path_lock, i);
-		ns += objects[lock->object] ? lock->ns : 0;
+		if (objects[lock->object])
+			ns += contended ? lock->contended_ns : lock->ns;
 	}
 	return ns ? MIN((double)ns / (double)inquiry->path->length_ns, 1) : 0;
 }
@@ -63,9 +69,11 @@ static void say_holder_state(GString *text, const struct inquiry *inquiry,
 static void say_cause(GString *text, const struct inquiry *inquiry, const struct lock_row *lock,
 		      const struct site_row *holder, const bool *objects)
 {
-	double share = inquiry->by_delay ? 0 : path_share(inquiry, objects);
+	double share = inquiry->by_delay ? 0 : path_share(inquiry, objects, false);
 	const struct frame *site =
 		holder ? definitions_site(inquiry->definitions, holder->stack) : NULL;
+	if (definitions_object(inquiry->definitions, lock->object)->naming == NAMED_BY_SITE)
+		g_string_append(text, "The lock from ");
 	g_string_append_printf(text, "%s %s: ", lock->name,
 			       inquiry->by_delay ? "delays threads that have work"
 						 : "limits this run");
@@ -107,11 +115,14 @@ static void say_gains(GString *text, struct finding *finding, const struct lock_
 	if (halved >= LEAST_GAIN) {
 		g_string_append(text, " Halving the time it is held would make the run ");
 		say_gain(text, halved);
-		g_string_append(text, ", and removing its waits ");
+		g_string_append(text, removed >= LEAST_GAIN
+					      ? ", and removing its waits "
+					      : "; merely removing its waits would gain nothing");
 	} else {
 		g_string_append(text, " With no waiting for it, the run would be ");
 	}
-	say_gain(text, removed);
+	if (removed >= LEAST_GAIN)
+		say_gain(text, removed);
 	g_string_append_c(text, '.');
 	finding->predicted_speedup = halved >= LEAST_GAIN ? halved : removed;
 	finding->whatif = flags_for(lock, halved >= LEAST_GAIN ? "--faster 50" : "--remove");
@@ -123,7 +134,7 @@ static bool is_outside_model(const struct inquiry *inquiry, const struct lock_ro
 {
 	if (!inquiry->model->cut)
 		return false;
-	return inquiry->path ? path_share(inquiry, objects) >= 0.25
+	return inquiry->path ? path_share(inquiry, objects, false) >= 0.25
 			     : lock->wait_ns >= inquiry->summary->totals.recorded_ns / 4;
 }
 
@@ -132,9 +143,14 @@ static void examine(struct inquiry *inquiry, const struct lock_row *lock)
 	g_autofree bool *objects = objects_of(inquiry, lock);
 	const struct evidence *evidence = inquiry_evidence(inquiry, lock->object);
 	double removed = inquiry_gain(inquiry, &(struct change){.removed_locks = objects});
+	double halved = 0;
+	if (removed >= LEAST_GAIN || path_share(inquiry, objects, true) >= LEAST_CONTENDED_SHARE)
+		halved = inquiry_gain(inquiry,
+				      &(struct change){.faster_locks = objects, .saving = 0.5});
+	bool gains = removed >= LEAST_GAIN || halved >= LEAST_SERIAL_GAIN;
 	/* A wait that never ended is in no replay. */
 	bool stuck = evidence->unfinished_ns >= inquiry->summary->totals.recorded_ns / 2;
-	if (removed < LEAST_GAIN && !stuck && !is_outside_model(inquiry, lock, objects) &&
+	if (!gains && !stuck && !is_outside_model(inquiry, lock, objects) &&
 	    !(inquiry->by_delay && inquiry_delay_matters(inquiry, lock->wait_ns)))
 		return;
 
@@ -148,14 +164,14 @@ static void examine(struct inquiry *inquiry, const struct lock_row *lock)
 		inquiry_add(inquiry, FINDING_LOCK, lock->name, stack, evidence->worst);
 	GString *text = g_string_new(NULL);
 	say_cause(text, inquiry, lock, holder, objects);
-	if (removed >= LEAST_GAIN)
-		say_gains(text, finding, lock,
-			  inquiry_gain(inquiry,
-				       &(struct change){.faster_locks = objects, .saving = 0.5}),
-			  removed);
+	if (gains)
+		say_gains(text, finding, lock, halved, removed);
 	if (stuck)
-		g_string_append(text,
-				" A wait for it was still going on when the recording ended.");
+		g_string_append_printf(text, " A wait for it was still going on when the %s.",
+				       inquiry->summary->totals.to <
+						       trace_end_time(inquiry->summary->trace)
+					       ? "window ended"
+					       : "recording stopped");
 	finding->text = g_string_free(text, false);
 	finding->delay_ns = lock->wait_ns;
 	finding->object = lock->object;

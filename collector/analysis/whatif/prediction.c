@@ -152,6 +152,10 @@ static void warn_of_samples(const struct model *model, const struct change *chan
 		     "This trace has no CPU samples, so only the sleeps and I/O of %s were made "
 		     "faster. `weft doctor` says how to get samples; --region needs none.",
 		     change->function);
+	else if (!replay->function_samples)
+		warn(warnings,
+		     "%s is in no CPU sample, so only its sleeps and I/O were made faster.",
+		     change->function);
 	else if (replay->function_samples < FEW_SAMPLES)
 		warn(warnings,
 		     "%s is in only %" G_GUINT64_FORMAT " CPU samples, so its share of the work is "
