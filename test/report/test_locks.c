@@ -92,6 +92,18 @@ Test(locks, counted_holds_are_estimated_from_the_sample)
 	expect_at(locks, "2/hold_ns", "null");
 }
 
+Test(locks, one_freak_sample_is_not_scaled_up)
+{
+	for (uint64_t i = 0; i < 20; i++)
+		script_hold(a, 100000 * i, 100000 * i + (i == 7 ? 50000 : 20), "m", NULL)->flags |=
+			FLAG_SAMPLED;
+	script_count(a, 9000000, CALL_pthread_mutex_lock, "m", 20000, RESULT_OK);
+	json_t *lock = at(json_report(script, 100000000, ""), "locks/0");
+
+	expect_number(lock, "hold_ns", 50000 + 20019 * 20);
+	expect_number(lock, "hold_max_ns", 50000);
+}
+
 Test(locks, a_long_hold_that_the_sample_missed_still_shows)
 {
 	script_hold(a, 10, 11, "m", NULL)->flags |= FLAG_SAMPLED;

@@ -10,9 +10,17 @@
 
 #include <math.h>
 
+enum {
+	/* This many of the longest samples may be flukes, in a sample of at least that size. */
+	MOST_OUTLIERS = 3,
+	LEAST_SAMPLES = 16,
+};
+
 struct lock {
 	struct lock_row row; /* first: the summary frees a lock through its row */
 	struct histogram sampled;
+	uint64_t longest[MOST_OUTLIERS]; /* descending; not yet in `sampled` and `sampled_ns` */
+	unsigned longest_count;
 	uint64_t sampled_ns, late_ns, late_max_ns;
 	uint64_t late_seen_at;  /* when the latest late hold came to light */
 	uint64_t waiting_since; /* without a break, while `waiting` is above 0 */
@@ -160,6 +168,42 @@ static void add_late_hold(struct lock *lock, const struct hold *hold)
 	lock->late_max_ns = MAX(lock->late_max_ns, ns);
 }
 
+static void add_sample(struct lock *lock, uint64_t ns)
+{
+	lock->sampled_ns += ns;
+	histogram_add(&lock->sampled, ns);
+}
+
+static void offer_sample(struct lock *lock, uint64_t ns)
+{
+	for (unsigned i = 0; i < lock->longest_count; i++) {
+		uint64_t shorter = MIN(ns, lock->longest[i]);
+		lock->longest[i] = MAX(ns, lock->longest[i]);
+		ns = shorter;
+	}
+	if (lock->longest_count < MOST_OUTLIERS)
+		lock->longest[lock->longest_count++] = ns;
+	else
+		add_sample(lock, ns);
+}
+
+/*
+ * A hold that outweighs all shorter samples together, as a preempted one does, stands only for
+ * itself. Scaled up, that one accident would be the whole estimate.
+ */
+static void settle_longest(struct lock *lock)
+{
+	bool can_tell = lock->sampled.count + lock->longest_count >= LEAST_SAMPLES;
+
+	while (lock->longest_count) {
+		uint64_t ns = lock->longest[--lock->longest_count];
+		if (can_tell && ns > lock->sampled_ns)
+			histogram_add(&lock->row.holds, ns);
+		else
+			add_sample(lock, ns);
+	}
+}
+
 static void on_hold(void *context, const struct hold *hold)
 {
 	struct lock *lock = lock_of(((struct locks *)context)->summary, hold->object);
@@ -170,12 +214,10 @@ static void on_hold(void *context, const struct hold *hold)
 		return;
 	}
 	lock->row.hold_ns += ns;
-	if (hold->flags & FLAG_SAMPLED) {
-		lock->sampled_ns += ns;
-		histogram_add(&lock->sampled, ns);
-	} else {
+	if (hold->flags & FLAG_SAMPLED)
+		offer_sample(lock, ns);
+	else
 		histogram_add(&lock->row.holds, ns);
-	}
 }
 
 static struct timeline_observer start(struct summary *summary)
@@ -240,6 +282,7 @@ static void finish_rows(struct summary *summary)
 		struct lock_row *row = &lock->row;
 		uint64_t most_ns = row->read_acquisitions ? summary->activity.lifetime_ns
 							  : totals->recorded_ns;
+		settle_longest(lock);
 		bool was_counted = row->counted_acquisitions || lock->sampled.count;
 
 		row->acquisitions_estimated = totals->lost_events || (has_edges && was_counted);
