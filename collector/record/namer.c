@@ -18,6 +18,7 @@ struct job {
 	} kind;
 	struct object object;
 	enum stack_extent extent;
+	bool is_sample;
 	size_t count;
 	struct location locations[];
 };
@@ -122,10 +123,15 @@ static void add_job(struct namer *namer, struct job header, const struct locatio
 	g_async_queue_push(namer->jobs, job);
 }
 
-void namer_add_stack(struct namer *namer, uint32_t id, enum stack_extent extent,
+void namer_add_stack(struct namer *namer, uint32_t id, enum stack_extent extent, bool is_sample,
 		     const struct location *locations, size_t count)
 {
-	add_job(namer, (struct job){.id = id, .kind = JOB_STACK, .extent = extent, .count = count},
+	add_job(namer,
+		(struct job){.id = id,
+			     .kind = JOB_STACK,
+			     .extent = extent,
+			     .is_sample = is_sample,
+			     .count = count},
 		locations);
 }
 
@@ -184,7 +190,10 @@ static void define_stack(struct namer *namer, const struct job *job)
 	struct stack stack = {.extent = job->extent, .frames = frames};
 
 	for (size_t i = 0; i < job->count; i++) {
-		const struct place *place = find_place(namer, job->locations[i]);
+		struct location location = job->locations[i];
+		const struct place *place = find_place(
+			namer,
+			job->is_sample ? symbolizer_gather(namer->symbolizer, location) : location);
 		if (stack.depth + place->count > MAX_DEPTH) {
 			stack.extent = STACK_CUT;
 			break;

@@ -13,7 +13,7 @@ struct namer *namer_new(void);
 void namer_set_writer(struct namer *namer, struct trace_writer *writer);
 void namer_free(struct namer *namer);
 
-void namer_add_stack(struct namer *namer, uint32_t id, enum stack_extent extent,
+void namer_add_stack(struct namer *namer, uint32_t id, enum stack_extent extent, bool is_sample,
 		     const struct location *locations, size_t count);
 /* object->name is the user's name for it, or NULL. A later call for the same id replaces it. */
 void namer_add_object(struct namer *namer, uint32_t id, const struct object *object,

@@ -123,7 +123,7 @@ struct location stacks_locate(struct recorder *recorder, struct tracked_process 
 }
 
 static uint32_t intern_locations(struct recorder *recorder, struct tracked_process *process,
-				 const struct word_list *addresses)
+				 const struct word_list *addresses, bool is_sample)
 {
 	GHashTable *known = recorder->stacks->by_location;
 	struct location locations[MAX_FRAMES];
@@ -140,7 +140,7 @@ static uint32_t intern_locations(struct recorder *recorder, struct tracked_proce
 	if (!id) {
 		id = g_hash_table_size(known) + 1;
 		list_table_insert(known, &key, id);
-		namer_add_stack(recorder->namer, id, addresses->extent, locations,
+		namer_add_stack(recorder->namer, id, addresses->extent, is_sample, locations,
 				addresses->count);
 	}
 	return id;
@@ -151,7 +151,7 @@ static uint32_t intern(struct recorder *recorder, struct tracked_process *proces
 {
 	uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(process->stacks->by_address, addresses));
 	if (!id) {
-		id = intern_locations(recorder, process, addresses);
+		id = intern_locations(recorder, process, addresses, false);
 		list_table_insert(process->stacks->by_address, addresses, id);
 	}
 	return id;
@@ -261,5 +261,5 @@ uint32_t stacks_of_sample(struct recorder *recorder, struct tracked_process *pro
 				     .stack = stack},
 	     &list);
 	/* Samples seldom repeat, so the table by address would only double the memory. */
-	return intern_locations(recorder, process, &list);
+	return intern_locations(recorder, process, &list, true);
 }

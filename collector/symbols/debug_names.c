@@ -48,6 +48,19 @@ static bool step_towards(Dwarf_Die *scope, Dwarf_Die *target)
 	return holder.addr && holder.addr != target->addr;
 }
 
+/* A lambda's type has no name, so its line tells it from the others in its function. */
+static void append_unnamed_type(GString *name, Dwarf_Die *type, Dwarf_Die *member)
+{
+	int line;
+
+	if (!g_str_has_prefix(dwarf_diename(member) ?: "", "operator()"))
+		g_string_append(name, "{unnamed type}::");
+	else if (dwarf_decl_line(type, &line) == 0 || dwarf_decl_line(member, &line) == 0)
+		g_string_append_printf(name, "{lambda:%d}::", line);
+	else
+		g_string_append(name, "{lambda}::");
+}
+
 static void append_scopes(GString *name, Dwarf_Die *declaration)
 {
 	Dwarf_Die scope;
@@ -60,9 +73,10 @@ static void append_scopes(GString *name, Dwarf_Die *declaration)
 
 		if (tag == DW_TAG_lexical_block)
 			continue;
-		if (!part)
-			part = tag == DW_TAG_namespace ? "(anonymous namespace)" : "{unnamed type}";
-		g_string_append_printf(name, "%s::", part);
+		if (part || tag == DW_TAG_namespace)
+			g_string_append_printf(name, "%s::", part ?: "(anonymous namespace)");
+		else
+			append_unnamed_type(name, &scope, declaration);
 	}
 }
 

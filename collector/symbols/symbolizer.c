@@ -6,6 +6,7 @@
 #include "symbols/module.h"
 #include "symbols/names.h"
 #include "symbols/symbol_table.h"
+#include "symbols/unwind_tables.h"
 
 #include <dwarf.h>
 #include <inttypes.h>
@@ -219,6 +220,19 @@ static struct frame plain_frame(struct symbolizer *symbolizer, struct location c
 			      .file = "",
 			      .module = keep(symbolizer, code.module ? code.module->path : NULL),
 			      .address = code.address};
+}
+
+struct location symbolizer_gather(struct symbolizer *symbolizer, struct location code)
+{
+	struct reader *reader = reader_of(symbolizer, code.module);
+
+	if (!reader || find_symbol(reader, STT_FUNC, code.address))
+		return code;
+	uint64_t start = unwind_tables_function_start(code);
+	/* A symbol there means that this code has no table, and follows one that has. */
+	if (start && !find_symbol(reader, STT_FUNC, start))
+		code.address = start;
+	return code;
 }
 
 size_t symbolizer_frames(struct symbolizer *symbolizer, struct location code, struct frame *frames,

@@ -20,5 +20,7 @@ void symbolizer_free(struct symbolizer *symbolizer);
  */
 size_t symbolizer_frames(struct symbolizer *symbolizer, struct location code, struct frame *frames,
 			 size_t capacity);
+/* Code without a symbol moves to the start of its function, so that its samples add up. */
+struct location symbolizer_gather(struct symbolizer *symbolizer, struct location code);
 /* "cache_lock", "shards+0x40" or "shards[1].lock"; NULL if none is there. The caller frees it. */
 char *symbolizer_variable(struct symbolizer *symbolizer, struct location data);

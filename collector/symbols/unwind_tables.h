@@ -18,3 +18,5 @@ union unwind_rule unwind_tables_rule(struct unwind_tables *tables, struct locati
 bool unwind_tables_step(struct unwind_tables *tables, struct location code,
 			struct unwind_frame *frame, uint64_t link_register,
 			const struct stack_window *stack);
+/* Where the last function that has a table and starts at or before `code` starts; else 0. */
+uint64_t unwind_tables_function_start(struct location code);

@@ -28,10 +28,10 @@ static const char *const runtime_modules[] = {
 
 /* For inlined frames, whose names may lack their namespace. */
 static const char *const runtime_sources[] = {
-	"*/include/c++/[0-9]*",     "*/include/c++/v1/*",     "/usr/include/*/c++/*",
-	"/usr/include/*bits/*",     "*/library/std/src/*.rs", "*/library/core/src/*.rs",
-	"*/library/alloc/src/*.rs", "*/boost/thread/*",       "*/absl/synchronization/*",
-	"*/parking_lot*/src/*.rs",  "*/lock_api*/src/*.rs",   NULL,
+	"*/include/c++/[0-9]*",    "*/include/c++/v1/*",    "/usr/include/*/c++/*",
+	"/usr/include/*bits/*",    "*library/std/src/*.rs", "*library/core/src/*.rs",
+	"*library/alloc/src/*.rs", "*/boost/thread/*",      "*/absl/synchronization/*",
+	"*/parking_lot*/src/*.rs", "*/lock_api*/src/*.rs",  NULL,
 };
 
 static const char *const cxx_functions[] = {

@@ -92,7 +92,7 @@ Test(text, shortens_cxx_names_and_skips_wrappers)
 				  " < run()::{lambda()#1}::operator()()"),
 			    100 * US, ""),
 		"waiting in 100%  db::Table::operator<< \\(t.cc:5\\) < "
-		"run::\\{lambda#1\\}::operator\\(\\)$");
+		"run::\\{lambda#1\\}$");
 }
 
 Test(text, gives_up_namespaces_before_names)

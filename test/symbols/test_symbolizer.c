@@ -126,6 +126,21 @@ Test(symbolizer, a_stripped_function_does_not_take_its_neighbours_name)
 	expect_text(variable_at(lock_address(library, 0)), "(none)");
 }
 
+Test(symbolizer, stripped_code_gathers_at_the_start_of_its_function)
+{
+	compile("gcc", "-g", "libspecimen.c", "whole.so");
+	uint64_t start = g_ascii_strtoull(
+		shell_ok("strip -o lib.so whole.so && nm whole.so | grep -w hidden"), NULL, 16);
+	void *library = load("./lib.so");
+	struct location named = address_space_locate(space, site(library, "inlined_site"));
+
+	cr_expect_eq(symbolizer_gather(symbolizer,
+				       address_space_locate(space, site(library, "hidden_site")))
+			     .address,
+		     start);
+	cr_expect_eq(symbolizer_gather(symbolizer, named).address, named.address);
+}
+
 static void expect_classes(void *library)
 {
 	struct location code = address_space_locate(space, site(library, "method_site"));
@@ -141,6 +156,20 @@ static void expect_classes(void *library)
 Test(symbolizer, cplusplus_names_are_qualified)
 {
 	expect_classes(load_built("libclasses.so"));
+}
+
+Test(symbolizer, inlined_lambdas_are_told_apart)
+{
+	void *library = load_built("libclasses.so");
+	struct frame one[8], two[8];
+
+	symbolizer_frames(symbolizer,
+			  address_space_locate(space, site(library, "first_lambda_site")), one, 8);
+	symbolizer_frames(symbolizer,
+			  address_space_locate(space, site(library, "second_lambda_site")), two, 8);
+	cr_expect(strstr(one[0].function, "operator()") && !strstr(one[0].function, "unnamed"),
+		  "%s", one[0].function);
+	cr_expect_str_neq(one[0].function, two[0].function);
 }
 
 Test(symbolizer, cplusplus_from_clang)

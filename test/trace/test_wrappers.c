@@ -42,6 +42,7 @@ Test(wrappers, libraries_and_primitives_are_skipped)
 
 	for (size_t i = 0; i < sizeof names / sizeof *names; i++)
 		cr_expect(is_wrapper(names[i]), "%s", names[i]);
+	cr_expect(is_wrapper_at("call_once", "library/core/src/ops/function.rs", ""));
 	cr_expect(is_wrapper_at("fputs", "", "/lib/libc.so.6"));
 	cr_expect(is_wrapper_at("lock", "/usr/include/c++/12/bits/std_mutex.h", ""));
 }

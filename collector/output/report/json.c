@@ -87,6 +87,16 @@ static json_t *counters_of(const struct summary *summary)
 	return array;
 }
 
+/* An exec replaces a process and keeps its parent. The bound is for a file whose links loop. */
+static uint64_t parent_pid(const struct definitions *definitions, const struct process *process)
+{
+	const struct process *parent = definitions_process(definitions, process->parent);
+
+	for (int execs = 0; parent->pid == process->pid && execs < 1000; execs++)
+		parent = definitions_process(definitions, parent->parent);
+	return parent->pid && parent->pid != process->pid ? parent->pid : UNMEASURED;
+}
+
 static json_t *processes_of(const struct summary *summary, unsigned top)
 {
 	const struct definitions *definitions = trace_definitions(summary->trace);
@@ -102,9 +112,7 @@ static json_t *processes_of(const struct summary *summary, unsigned top)
 		json_t *json = json_object();
 		json_put_process(json, summary, id);
 		json_put(json, "name", json_text(process->name));
-		json_put_count(json, "parent_pid",
-			       definitions_process(definitions, process->parent)->pid
-				       ?: UNMEASURED);
+		json_put_count(json, "parent_pid", parent_pid(definitions, process));
 		json_put(json, "traced", json_boolean(process->traced));
 		json_array_append_new(array, json);
 	}

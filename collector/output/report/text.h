@@ -37,6 +37,7 @@ const char *text_site(const struct text_report *report, uint32_t stack);
 const char *text_callers(const struct text_report *report, uint32_t stack, unsigned count);
 /* The site with its callers, as many as the report shows. */
 const char *text_place(const struct text_report *report, uint32_t stack);
+const char *text_pool(const struct text_report *report, const struct pool_row *pool);
 const char *text_thread(const struct text_report *report, uint32_t index);
 /* `name` is that of the object, or of its group. */
 const char *text_lock_name(const struct text_report *report, uint32_t object, const char *name);

@@ -164,6 +164,16 @@ static void put_locks(const struct text_report *report, const GPtrArray *locks)
 	sheet_table_end(sheet);
 }
 
+static bool has_futex_waits(const struct text_report *report)
+{
+	const GPtrArray *waits = report->summary->waits;
+
+	for (guint i = 0; waits && i < waits->len; i++)
+		if (((const struct wait_row *)waits->pdata[i])->class == WAIT_FUTEX)
+			return true;
+	return false;
+}
+
 void text_locks(const struct text_report *report)
 {
 	const GPtrArray *locks =
@@ -173,7 +183,11 @@ void text_locks(const struct text_report *report)
 		put_locks(report, locks);
 	} else if (locks) {
 		sheet_gap(report->sheet);
-		sheet_line(report->sheet, "%snone was taken", text_lead(report, "Locks"));
+		sheet_line(
+			report->sheet, "%snone was taken%s", text_lead(report, "Locks"),
+			has_futex_waits(report)
+				? "; those built on futexes, such as Rust's, are under Other waits"
+				: "");
 		put_throttling(report);
 	}
 }

@@ -35,6 +35,9 @@ static char *shorten(const char *function)
 	/* Brackets that do not pair, or Rust's "<T as Trait>::name", which needs its own. */
 	if (depth || *function == '<' || text->len == 0)
 		g_string_assign(text, function);
+	/* A lambda has nothing but its call operator. */
+	if (g_str_has_suffix(text->str, "}::operator()"))
+		g_string_truncate(text, text->len - strlen("::operator()"));
 	return g_string_free(text, FALSE);
 }
 
@@ -94,6 +97,12 @@ const char *text_place(const struct text_report *report, uint32_t stack)
 	return place;
 }
 
+const char *text_pool(const struct text_report *report, const struct pool_row *pool)
+{
+	return g_str_equal(pool->label, pool->entry) ? text_function(report, pool->entry)
+						     : sheet_name(report->sheet, pool->label);
+}
+
 const char *text_thread(const struct text_report *report, uint32_t index)
 {
 	const struct thread_row *thread = summary_thread(report->summary, index);
@@ -104,7 +113,7 @@ const char *text_thread(const struct text_report *report, uint32_t index)
 	/* In a pool whose names differ, its own name is enough. */
 	if (pool && strcmp(pool->name, thread->name) != 0)
 		return sheet_name(report->sheet, thread->name);
-	const char *name = sheet_name(report->sheet, pool ? pool->label : thread->name);
+	const char *name = pool ? text_pool(report, pool) : sheet_name(report->sheet, thread->name);
 	return pool && pool->thread_count == 1
 		       ? name
 		       : sheet_format(report->sheet, "%s [%u]", name, thread->tid);

@@ -66,7 +66,7 @@ static void put_pools(const struct text_report *report)
 
 	for (guint i = 0; i < pools->len; i++) {
 		const struct pool_row *pool = pools->pdata[i];
-		const char *label = sheet_cut(sheet, sheet_name(sheet, pool->label), 24);
+		const char *label = sheet_cut(sheet, text_pool(report, pool), 24);
 		/* A line to say that one row was left out would be no shorter than the row. */
 		if (i >= report->rows && (report->options->top || pools->len > report->rows + 1)) {
 			rest += pool->thread_count;

@@ -51,6 +51,34 @@ extern "C" void *method_site()
 	return store::Table<int>().find(1);
 }
 
+static __attribute__((noinline)) void *lambda_site(int which)
+{
+	void *address = nullptr;
+	auto first = [&]() __attribute__((always_inline))
+	{
+		address = return_address();
+		after_the_call = 1;
+	};
+	auto second = [&]() __attribute__((always_inline))
+	{
+		address = return_address();
+		after_the_call = 2;
+	};
+
+	which ? second() : first();
+	return address;
+}
+
+extern "C" void *first_lambda_site()
+{
+	return lambda_site(0);
+}
+
+extern "C" void *second_lambda_site()
+{
+	return lambda_site(1);
+}
+
 extern "C" void *lock_number(int number)
 {
 	void *const locks[] = {&store::big_lock, &store::queue.lock, &store::queue.ready,
