@@ -122,6 +122,16 @@ Test(findings, not_an_idle_worker)
 	assert_healthy();
 }
 
+Test(findings, not_a_worker_that_catches_up_after_other_load)
+{
+	struct story story = story_begin(2);
+	story_samples(story.a, 0, 100, "compute");
+	script_preempted(story.b, 0, MS(100));
+	story_samples(story.b, 100, 200, "compute");
+	story_end(&story, 100, 200);
+	assert_healthy();
+}
+
 Test(findings, the_slowest_stage)
 {
 	struct story story = story_begin(4);

@@ -34,6 +34,18 @@ static double capacity(const struct model *model)
 	return MIN(workers, model->cores);
 }
 
+/*
+ * A thread also runs alone when it was kept off its core and has to catch up. The replay has no
+ * other load, so the cores must stand idle there too.
+ */
+static bool replay_has_idle_cores(const struct inquiry *inquiry, double could_run)
+{
+	double cpu = 0;
+	for (guint i = 0; i < inquiry->model->threads->len; i++)
+		cpu += model_thread(inquiry->model, i)->cpu;
+	return cpu <= (1 - LEAST_SERIAL_SHARE / 2) * could_run * inquiry->baseline.replay.length_ns;
+}
+
 static bool is_stage(const struct model *model, uint32_t index)
 {
 	const struct model_thread *thread = model_thread(model, index);
@@ -116,7 +128,7 @@ static void find_thread(struct inquiry *inquiry, double could_run)
 void find_serial_work(struct inquiry *inquiry)
 {
 	double could_run = capacity(inquiry->model);
-	if (inquiry->by_delay || could_run < 1.9)
+	if (inquiry->by_delay || could_run < 1.9 || !replay_has_idle_cores(inquiry, could_run))
 		return;
 	if (!model_has_samples(inquiry->model)) {
 		find_thread(inquiry, could_run);
