@@ -5,27 +5,33 @@
 #include "record/stacks.h"
 
 enum {
-	RECENT_SIZE = 256,
-	/* Any more sites that make objects at one address take turns with a new number. */
-	SITES_REMEMBERED = 4,
+	RECENT_SIZE = 256
 };
 
-/* All that has been at one address of a process. */
-struct place {
+/* Objects that agree in all of this but the last two members share one number. */
+struct life {
 	uint64_t address;
-	const char *user_name;       /* interned */
-	const struct module *module; /* that it lay in after this many unloads */
-	uint32_t unloads;
+	const struct module *module; /* of a variable, whose site then does not matter */
+	const char *name;            /* interned: what the user called it before its first use */
+	enum object_kind kind;
+	uint32_t stack;
+	uint32_t id;
+	bool was_used;
+};
+
+/* One address of a process. */
+struct place {
+	struct life life;      /* the present one */
+	const char *user_name; /* interned */
+	uint32_t unloads;      /* when its module was looked up */
 	bool is_live, wants_better_stack;
-	struct incarnation {
-		uint32_t id, stack;
-		enum object_kind kind;
-	} latest[SITES_REMEMBERED]; /* [0] is the present one */
+	bool is_fresh; /* made, and not used since */
 };
 
 /* Counted references: its process's, and those of the children forked from that. */
 struct process_objects {
 	GHashTable *places;
+	GHashTable *past_lives; /* of struct life */
 	struct place *recent[RECENT_SIZE];
 	struct process_objects *parent;
 	struct shared_mappings *mappings;
@@ -48,10 +54,25 @@ void object_table_free(struct object_table *table)
 	g_free(table);
 }
 
+static guint hash_life(gconstpointer key)
+{
+	const struct life *life = key;
+	return g_int64_hash(&life->address) ^ g_direct_hash(life->name) * 31 ^
+	       (life->module ? 0 : life->stack * 2654435761U);
+}
+
+static gboolean same_life(gconstpointer left, gconstpointer right)
+{
+	const struct life *a = left, *b = right;
+	return a->address == b->address && a->module == b->module && a->name == b->name &&
+	       a->kind == b->kind && (a->module || a->stack == b->stack);
+}
+
 struct process_objects *process_objects_new(void)
 {
 	struct process_objects *objects = g_rc_box_new0(struct process_objects);
 	objects->places = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	objects->past_lives = g_hash_table_new_full(hash_life, same_life, g_free, NULL);
 	return objects;
 }
 
@@ -59,6 +80,7 @@ static void clear_objects(gpointer pointer)
 {
 	struct process_objects *objects = pointer;
 	g_hash_table_unref(objects->places);
+	g_hash_table_unref(objects->past_lives);
 	g_clear_pointer(&objects->mappings, shared_mappings_free);
 	g_clear_pointer(&objects->parent, process_objects_free);
 }
@@ -83,12 +105,12 @@ find_place(struct process_objects *objects, uint64_t address)
 {
 	struct place **recent = &objects->recent[(address >> 3 ^ address >> 11) % RECENT_SIZE];
 
-	if (G_LIKELY(*recent && (*recent)->address == address))
+	if (G_LIKELY(*recent && (*recent)->life.address == address))
 		return *recent;
 	struct place *place = g_hash_table_lookup(objects->places, (gpointer)address);
 	if (!place) {
 		place = g_new0(struct place, 1);
-		place->address = address;
+		place->life.address = address;
 		g_hash_table_insert(objects->places, (gpointer)address, place);
 	}
 	return *recent = place;
@@ -96,19 +118,19 @@ find_place(struct process_objects *objects, uint64_t address)
 
 static struct object describe(const struct tracked_process *process, const struct place *place)
 {
-	return (struct object){.kind = place->latest->kind,
+	return (struct object){.kind = place->life.kind,
 			       .name = place->user_name,
 			       .process = process->id,
-			       .stack = place->latest->stack,
-			       .address = place->address};
+			       .stack = place->life.stack,
+			       .address = place->life.address};
 }
 
 static void define(struct recorder *recorder, struct tracked_process *process,
 		   const struct place *place)
 {
 	struct object object = describe(process, place);
-	namer_add_object(recorder->namer, place->latest->id, &object,
-			 stacks_locate(recorder, process, place->address));
+	namer_add_object(recorder->namer, place->life.id, &object,
+			 stacks_locate(recorder, process, place->life.address));
 }
 
 /* What the object is called in every process that maps it; NULL if it is private. */
@@ -137,42 +159,46 @@ void objects_begin_sharing(struct recorder *recorder)
 		g_autoptr(GList) places = g_hash_table_get_values(process->objects->places);
 		for (GList *entry = places; entry; entry = entry->next) {
 			const struct place *place = entry->data;
-			char *key = place->is_live ? shared_key(recorder, process, place->address,
-								place->latest->kind)
-						   : NULL;
+			char *key = place->is_live
+					    ? shared_key(recorder, process, place->life.address,
+							 place->life.kind)
+					    : NULL;
 			if (key)
 				g_hash_table_insert(recorder->objects->shared, key,
-						    GUINT_TO_POINTER(place->latest->id));
+						    GUINT_TO_POINTER(place->life.id));
 		}
 	}
 }
 
-/* Moves the same object's earlier life to the front; else makes room there, with id 0. */
-static void recall(struct place *place, enum object_kind kind, uint32_t stack, bool is_variable)
+/* Makes the same object's earlier life the present one; else a new one, with id 0. */
+static void recall(struct process_objects *objects, struct place *place, enum object_kind kind,
+		   uint32_t stack)
 {
-	size_t found = 0;
+	struct life wanted = {
+		place->life.address, place->life.module, place->user_name, kind, stack, 0, false};
 
-	while (found < SITES_REMEMBERED &&
-	       !(place->latest[found].id && place->latest[found].kind == kind &&
-		 (is_variable || place->latest[found].stack == stack)))
-		found++;
-	struct incarnation life = found < SITES_REMEMBERED ? place->latest[found]
-							   : (struct incarnation){0, stack, kind};
-	memmove(place->latest + 1, place->latest, MIN(found, SITES_REMEMBERED - 1) * sizeof life);
-	place->latest[0] = life;
+	if (place->life.id && same_life(&place->life, &wanted))
+		return;
+	if (place->life.id) {
+		struct life *past = g_new(struct life, 1);
+		*past = place->life;
+		g_hash_table_add(objects->past_lives, past);
+	}
+	const struct life *earlier = g_hash_table_lookup(objects->past_lives, &wanted);
+	place->life = earlier ? *earlier : wanted;
 }
 
 /* A variable of an unloaded library has nothing to do with what came to its address. */
 static void check_module(struct recorder *recorder, struct tracked_process *process,
 			 struct place *place)
 {
-	if (place->latest->id && place->unloads == process->unloads)
+	if (place->life.id && place->unloads == process->unloads)
 		return;
 
-	const struct module *module = stacks_locate(recorder, process, place->address).module;
-	if (place->latest->id && module != place->module)
-		*place = (struct place){.address = place->address};
-	place->module = module;
+	const struct module *module = stacks_locate(recorder, process, place->life.address).module;
+	if (place->life.id && module != place->life.module)
+		*place = (struct place){.life.address = place->life.address};
+	place->life.module = module;
 	place->unloads = process->unloads;
 }
 
@@ -184,19 +210,19 @@ static __attribute__((noinline)) void begin_life(struct recorder *recorder,
 	struct object_table *table = recorder->objects;
 
 	place->is_live = true;
-	recall(place, kind, stack, place->module != NULL);
-	if (place->latest->id)
+	recall(process->objects, place, kind, stack);
+	if (place->life.id)
 		return;
 
-	char *key = table->shared ? shared_key(recorder, process, place->address, kind) : NULL;
-	place->latest->id = key ? GPOINTER_TO_UINT(g_hash_table_lookup(table->shared, key)) : 0;
-	place->wants_better_stack = is_site_only && !place->latest->id;
-	if (!place->latest->id) {
-		place->latest->id = ++table->last_id;
+	char *key = table->shared ? shared_key(recorder, process, place->life.address, kind) : NULL;
+	place->life.id = key ? GPOINTER_TO_UINT(g_hash_table_lookup(table->shared, key)) : 0;
+	place->wants_better_stack = is_site_only && !place->life.id;
+	if (!place->life.id) {
+		place->life.id = ++table->last_id;
 		define(recorder, process, place);
 	}
 	if (key)
-		g_hash_table_insert(table->shared, key, GUINT_TO_POINTER(place->latest->id));
+		g_hash_table_insert(table->shared, key, GUINT_TO_POINTER(place->life.id));
 }
 
 static __attribute__((noinline)) void meet(struct recorder *recorder,
@@ -204,21 +230,23 @@ static __attribute__((noinline)) void meet(struct recorder *recorder,
 					   enum object_kind kind, uint32_t stack, bool is_site_only)
 {
 	check_module(recorder, process, place);
-	const struct process_objects *parent = place->latest->id ? NULL : process->objects->parent;
+	const struct process_objects *parent = place->life.id ? NULL : process->objects->parent;
 	const struct place *original =
-		parent ? g_hash_table_lookup(parent->places, (gpointer)place->address) : NULL;
+		parent ? g_hash_table_lookup(parent->places, (gpointer)place->life.address) : NULL;
 
 	if (original && !place->user_name)
 		place->user_name = original->user_name;
-	if (original && original->is_live && original->latest->kind == kind)
-		stack = original->latest->stack;
-	if (!place->is_live || place->latest->kind != kind)
+	if (original && original->is_live && original->life.kind == kind)
+		stack = original->life.stack;
+	if (!place->is_live || place->life.kind != kind)
 		begin_life(recorder, process, place, kind, stack, is_site_only);
+	place->is_fresh = false;
+	place->life.was_used = true;
 	if (place->wants_better_stack && !is_site_only && !place->user_name) {
 		struct object object = describe(process, place);
 		object.stack = stack;
 		place->wants_better_stack = false;
-		namer_improve_object(recorder->namer, place->latest->id, &object);
+		namer_improve_object(recorder->namer, place->life.id, &object);
 	}
 }
 
@@ -228,11 +256,11 @@ uint32_t objects_use(struct recorder *recorder, struct tracked_process *process,
 	if (!address || kind == OBJECT_NONE)
 		return 0;
 	struct place *place = find_place(process->objects, address);
-	if (G_UNLIKELY(!place->is_live || place->latest->kind != kind ||
+	if (G_UNLIKELY(!place->is_live || place->is_fresh || place->life.kind != kind ||
 		       place->unloads != process->unloads ||
 		       (place->wants_better_stack && !is_site_only)))
 		meet(recorder, process, place, kind, stack, is_site_only);
-	return place->latest->id;
+	return place->life.id;
 }
 
 uint32_t objects_init(struct recorder *recorder, struct tracked_process *process, uint64_t address,
@@ -245,7 +273,8 @@ uint32_t objects_init(struct recorder *recorder, struct tracked_process *process
 	if (place->is_live)
 		place->user_name = NULL;
 	begin_life(recorder, process, place, kind, stack, is_site_only);
-	return place->latest->id;
+	place->is_fresh = true;
+	return place->life.id;
 }
 
 uint32_t objects_destroy(struct tracked_process *process, uint64_t address)
@@ -257,16 +286,37 @@ uint32_t objects_destroy(struct tracked_process *process, uint64_t address)
 	bool was_live = place->is_live;
 	place->is_live = false;
 	place->user_name = NULL;
-	return was_live ? place->latest->id : 0;
+	return was_live ? place->life.id : 0;
+}
+
+/* What others did under this number must not come under the new name. */
+static void live_under_name(struct recorder *recorder, struct tracked_process *process,
+			    struct place *place)
+{
+	struct life named = place->life;
+
+	named.name = place->user_name;
+	if (named.was_used || g_hash_table_contains(process->objects->past_lives, &named)) {
+		begin_life(recorder, process, place, named.kind, named.stack, false);
+	} else {
+		g_hash_table_remove(process->objects->past_lives, &place->life);
+		place->life = named;
+	}
+	place->is_fresh = true;
 }
 
 void objects_name(struct recorder *recorder, struct tracked_process *process, uint64_t address,
 		  const char *name)
 {
 	struct place *place = find_place(process->objects, address);
+	const char *old_name = place->user_name;
 
 	place->user_name = g_intern_string(name);
 	place->wants_better_stack = false;
-	if (place->is_live)
-		define(recorder, process, place);
+	if (!place->is_live || old_name == place->user_name)
+		return;
+	/* A first name is for what it has done so far too, and it may be held just now. */
+	if (old_name || place->is_fresh)
+		live_under_name(recorder, process, place);
+	define(recorder, process, place);
 }

@@ -1,7 +1,7 @@
 /*
  * Gives each lock, condition or the like a number. An address is a new object after an init or a
  * destroy, unless the new one is made at the same site: a lock for each request would else be
- * millions of rows.
+ * millions of rows. Another name from the user makes a new object too.
  */
 #pragma once
 

@@ -2,6 +2,7 @@
  * What weft.h calls. It finds us through sysconf, because a weak reference would be bound to 0
  * when a program is linked without PIE, and dlsym would need -ldl before glibc 2.34.
  */
+#include "counts.h"
 #include "log.h"
 #include "readings.h"
 #include "real.h"
@@ -52,6 +53,7 @@ static void value(const char *name, int64_t number)
 static void name_object(const volatile void *object, const char *name)
 {
 	log_user(RECORD_OBJECT_NAME, (uintptr_t)object, or_unnamed(name), false);
+	counts_new_generation(object);
 }
 
 static void task_begin(uint64_t id, const char *name)
