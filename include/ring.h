@@ -59,6 +59,9 @@ enum start_argument {
 	START_ARGUMENT_COUNT
 };
 
+/* For START_PID_NAMESPACE, from a process that has no /proc to ask. */
+#define SOME_PID_NAMESPACE UINT64_MAX
+
 enum thread_origin {
 	ORIGIN_LOADED, /* the library has just been loaded */
 	ORIGIN_FORKED,

@@ -114,7 +114,7 @@ static void drain_ring(struct slot_source *slot)
 	}
 }
 
-static void identify(struct slot_source *slot)
+static void identify(struct recorder *recorder, struct slot_source *slot)
 {
 	const struct record *first = queue_peek(&slot->source.queue);
 	if (!first || first->kind != RECORD_START)
@@ -122,32 +122,44 @@ static void identify(struct slot_source *slot)
 	slot->tenant.pid = (uint32_t)record_argument(first, START_PID);
 	slot->tenant.tid = (uint32_t)record_argument(first, START_TID);
 	slot->tenant.has_own_pids = record_argument(first, START_PID_NAMESPACE) != 0;
-	if (slot->tenant.has_own_pids)
-		pid_namespace_translate(record_argument(first, START_PID_NAMESPACE),
-					&slot->tenant.pid, &slot->tenant.tid);
+	slot->tenant.is_hidden =
+		slot->tenant.has_own_pids &&
+		!pid_namespace_translate(recorder, record_argument(first, START_PID_NAMESPACE),
+					 &slot->tenant.pid, &slot->tenant.tid);
+	if (slot->tenant.is_hidden)
+		run_warn(recorder->run,
+			 "A process in a pid namespace of its own could not be found in /proc, so "
+			 "its locks and waits were not observed. Record as root, or start weft in "
+			 "that namespace.");
 }
 
 static bool has_gone(const struct recorder *recorder, const struct slot_source *slot, bool exiting)
 {
 	const struct tracked_thread *thread = slot->tenant.thread;
 
-	if (!slot->tenant.tid)
+	if (!slot->tenant.tid || slot->tenant.is_hidden)
 		return false;
 	if (thread && (thread->process->replaced || watches_has_died(recorder, slot->tenant.pid)))
 		return true;
-	return (exiting || (thread && thread->ended)) &&
+	/* One that started after its process had left has no thread here. */
+	return (exiting || (thread ? thread->ended : !queue_size(&slot->source.queue))) &&
 	       tgkill((pid_t)slot->tenant.pid, (pid_t)slot->tenant.tid, 0) < 0 && errno == ESRCH;
 }
 
 /* Returns how far the merge may go on account of a read or write that is in progress. */
 static uint64_t announce_io(struct recorder *recorder, struct slot_source *slot,
-			    struct record begin, uint64_t site, uint64_t now)
+			    struct record begin, uint64_t site, bool was_busy, uint64_t now)
 {
 	uint64_t time = recording_clock_from_ticks(&recorder->clock, begin.time);
 
 	if (!begin.time || begin.time == slot->tenant.announced_io)
 		return UINT64_MAX;
-	if (time > now || time + IO_PATIENCE > now)
+	/* A busy thread may have found the call quick, and then it logs no end to it. */
+	if (was_busy && !slot->tenant.is_gone)
+		return UINT64_MAX;
+	/* Relaxed: the drain's acquire came first. If it has changed, the ring has the call. */
+	if (time > now || time + IO_PATIENCE > now ||
+	    atomic_load_explicit(&slot->shared->io_begin, memory_order_relaxed) != begin.time)
 		return time ? time - 1 : 0;
 	slot->tenant.announced_io = begin.time;
 	queue_add(&slot->source.queue, begin, 1)->body[0] = site;
@@ -181,7 +193,7 @@ static uint64_t drain_slot(struct recorder *recorder, struct slot_source *slot, 
 	}
 	drain_ring(slot);
 	if (!slot->tenant.tid)
-		identify(slot);
+		identify(recorder, slot);
 	if (has_gone(recorder, slot, exiting)) {
 		drain_ring(slot);
 		slot->tenant.is_gone = true;
@@ -194,7 +206,7 @@ static uint64_t drain_slot(struct recorder *recorder, struct slot_source *slot, 
 	slot->tenant.is_ending = is_ending;
 	set_expecting(slot, matters && (busy || is_ending), busy ? BUSY_PATIENCE : EXIT_PATIENCE,
 		      now);
-	uint64_t limit = announce_io(recorder, slot, io, io_site,
+	uint64_t limit = announce_io(recorder, slot, io, io_site, busy,
 				     slot->tenant.is_gone ? UINT64_MAX - 1 : now);
 	if (!busy && !is_ending)
 		slot->source.complete_until = MIN(now, limit);
@@ -232,15 +244,15 @@ static void clear_for_reuse(struct recorder *recorder, struct slot_source *slot)
 {
 	uint64_t extension_offset = slot->shared->extension_offset;
 
-	if (slot->extension && slot->tenant.bindings &&
-	    slot->tenant.bindings->len > COUNT_SLOT_ENTRIES)
-		session_erase(&recorder->session, slot->extension_offset, COUNT_EXTENSION_BYTES);
+	/* Used or not as far as we know: what it bound after its process had left, we never took.
+	 */
+	if (extension_offset >= sizeof *recorder->session.header)
+		session_erase(&recorder->session, extension_offset, COUNT_EXTENSION_BYTES);
 	if (slot->tenant.bytes_drained > SHARED_ALIGNMENT)
 		session_erase(&recorder->session, slot->offset, slot_bytes(recorder));
 	if (slot->source.queue.capacity > KEPT_QUEUE_BYTES)
 		queue_clear(&slot->source.queue);
-	memset(slot->shared, 0,
-	       slot->tenant.bindings ? sizeof *slot->shared : offsetof(struct shared_slot, counts));
+	memset(slot->shared, 0, sizeof *slot->shared);
 	slot->shared->extension_offset = extension_offset;
 	slot->ring.tail = 0;
 	evict(slot);
