@@ -20,7 +20,7 @@
 #define RANK_VARIABLES                                                                             \
 	"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "MV2_COMM_WORLD_RANK", "SLURM_PROCID"
 /* The last digits change with the layout of anything shared. */
-#define SHARED_MAGIC UINT64_C(0x7765667473680001)
+#define SHARED_MAGIC UINT64_C(0x7765667473680002)
 /* It makes the collector drop its trace, so it is no value that a stray write would leave. */
 #define RANKS_DEPARTED UINT32_C(0x6b6e6172)
 
@@ -68,6 +68,7 @@ struct shared_header {
 	_Atomic uint32_t last_image;
 	_Atomic uint32_t slot_limit; /* no higher slot has been used */
 	_Atomic uint32_t threads_without_slot;
+	_Atomic uint32_t has_sandboxes;  /* a process has filtered its system calls */
 	_Atomic uint32_t ranks_departed; /* RANKS_DEPARTED if descendants record on their own */
 	_Atomic uint64_t carved;         /* bytes */
 	char closing_line[1024];         /* for the last process to print */

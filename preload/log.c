@@ -157,9 +157,13 @@ enum answer log_request(struct thread *self, enum request request)
 		return ANSWER_NONE;
 	/* Relaxed: the record's commit releases it. */
 	atomic_store_explicit(answer, ANSWER_NONE, memory_order_relaxed);
-	log_record(self, (struct record){.kind = RECORD_REQUEST,
-					 .call = (uint8_t)request,
-					 .time = last_sign_of_life});
+	/* No answer will come to one that found no room. */
+	if (!log_arguments(self,
+			   (struct record){.kind = RECORD_REQUEST,
+					   .call = (uint8_t)request,
+					   .time = last_sign_of_life},
+			   NULL, 0))
+		return ANSWER_NONE;
 	/* Release: the merge is to go on past this record while we wait. */
 	atomic_store_explicit(&self->kept.slot->busy, 0, memory_order_release);
 	recording_ring_doorbell();

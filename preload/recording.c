@@ -3,6 +3,7 @@
 #include "leave.h"
 #include "proc_file.h"
 #include "readings.h"
+#include "sandbox.h"
 #include "session.h"
 #include "slots.h"
 #include "thread.h"
@@ -63,9 +64,10 @@ void recording_ring_doorbell(void)
 		futex_wake_all(&recording.header->doorbell);
 }
 
-static void note_pid_namespace(void)
+static void note_pid_namespace(uint64_t without_proc)
 {
-	struct stat status = {0};
+	struct stat status = {.st_ino = without_proc};
+
 	system_call(SYS_newfstatat, AT_FDCWD, "/proc/self/ns/pid", &status, 0);
 	recording.pid_namespace =
 		status.st_ino == recording.settings.pid_namespace ? 0 : status.st_ino;
@@ -97,8 +99,9 @@ static bool start(void)
 	recording.groups = recording.settings.groups;
 	if (!recording.settings.use_cycles)
 		recording.clock_offset = proc_monotonic_offset();
-	note_pid_namespace();
+	note_pid_namespace(0);
 	begin_image();
+	sandbox_inherit();
 	threads_prepare();
 	leave_prepare();
 	return true;
@@ -129,7 +132,7 @@ bool recording_attach(enum thread_origin *origin)
 			readings_close_inherited();
 		/* The first process of a new namespace has no parent in it. */
 		if (system_call(SYS_getppid) == 0)
-			note_pid_namespace();
+			note_pid_namespace(SOME_PID_NAMESPACE);
 		begin_image();
 	}
 	return true;
@@ -162,11 +165,11 @@ static void in_forked_child(void)
  * Another library's constructor may have started the recording already, from inside an allocator
  * even. What could allocate or surprise its caller is left until here.
  */
-__attribute__((constructor)) static void library_loaded(void)
+__attribute__((constructor)) static void library_loaded(int argc, char **argv)
 {
 	int saved_errno = errno;
 	if (thread_current(GROUP_THREAD)) {
-		session_export();
+		session_export(environ == argv + argc + 1);
 		pthread_atfork(before_fork, after_fork, in_forked_child);
 		leave_at_exit();
 	}

@@ -153,7 +153,7 @@ int session_open(void)
 	return receive_session(socket, own_setting + sizeof SESSION_VARIABLE, SESSION_MAX_LENGTH);
 }
 
-void session_export(void)
+void session_export(bool has_auxiliary_vector)
 {
 	char **existing = find_variable(SESSION_VARIABLE);
 	size_t count = 0;
@@ -167,11 +167,17 @@ void session_export(void)
 	/* Not setenv: it allocates, and a shell defines its own. */
 	while (environ && environ[count])
 		count++;
-	char **longer = map_private((count + 2) * sizeof *longer);
+	/* Some programs find the kernel's pairs by walking past the end of the environment. */
+	size_t words = 0;
+	while (has_auxiliary_vector && environ[count + 1 + words])
+		words += 2;
+	char **longer = map_private((count + 2 + words + 2) * sizeof *longer);
 	if (!longer)
 		return;
 	for (size_t i = 0; i < count; i++)
 		longer[i] = environ[i];
 	longer[count] = own_setting;
+	for (size_t i = 0; i < words; i++)
+		longer[count + 2 + i] = environ[count + 1 + i];
 	environ = longer;
 }

@@ -1,5 +1,7 @@
 #include "stack.h"
 
+#include "sandbox.h"
+
 #include <sys/resource.h>
 
 enum {
@@ -96,6 +98,14 @@ static void hand_over(struct captured_stack *stack, const struct unwind_frame *f
 	if (most > COPY_MAX_BYTES)
 		most = COPY_MAX_BYTES;
 	if (frame->sp >= bounds.top - 8)
+		return;
+	/* Coroutines may have been carved from this stack, with guard pages between them. */
+	uint64_t end = (frame->sp - 1) / PAGE_BYTES * PAGE_BYTES + PAGE_BYTES;
+	while (end < bounds.top && end - frame->sp < most && sandbox_may_read((const void *)end))
+		end += PAGE_BYTES;
+	if (most > end - frame->sp)
+		most = end - frame->sp;
+	if (most < 8)
 		return;
 	stack->extent = RECORD_STACK_COPIED;
 	stack->frame_count--;

@@ -36,6 +36,9 @@ static void thread_exiting(void *value)
 {
 	struct thread *self = current_thread;
 
+	/* Its last act was a vfork. */
+	if (self->suspended_image)
+		thread_adopt();
 	/* Come again in the last round, after the destructors of the program's own keys. */
 	if (thread_is_valid(self) && ++self->exit_rounds < PTHREAD_DESTRUCTOR_ITERATIONS) {
 		wait_close_at_exit(self);
@@ -165,6 +168,12 @@ struct thread *thread_adopt(void)
 
 bool thread_recover_guard(struct thread *self, uint64_t sp)
 {
+	/* If the thread has got on since, those refusals were of other handlers. */
+	uint64_t progress = self->ring.head + self->wait_serial;
+	if (progress != self->refused_at)
+		self->refusals = 0;
+	self->refused_at = progress;
+
 	/* A handler runs deeper than what it interrupted, or on a stack of its own. */
 	if ((sp >= self->guard && stack_contains(sp) && stack_contains(self->guard)) ||
 	    sp == UINT64_MAX || ++self->refusals > REFUSALS_OF_A_STALE_GUARD) {

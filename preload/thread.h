@@ -70,6 +70,7 @@ struct thread {
 	uint64_t counting_since, marked_at, random;
 	int32_t counting_period;
 	uint32_t count_stage, count_used, count_first_index;
+	uint64_t refused_at; /* how far it had come when its guard last turned a call away */
 	uint32_t wait_serial, refusals, exit_rounds;
 	uint64_t asked_for[8]; /* return addresses whose rules are on their way */
 

@@ -5,6 +5,7 @@
 #include "held.h"
 #include "log.h"
 #include "readings.h"
+#include "sandbox.h"
 #include "stack.h"
 
 enum {
@@ -37,7 +38,7 @@ enum call_result result_of_error(int error)
 uint64_t timeout_after(const struct timespec *duration)
 {
 	if (!stack_contains((uintptr_t)duration) &&
-	    !(memory_is_readable(duration) && memory_is_readable(&duration->tv_nsec)))
+	    !(sandbox_may_read(duration) && sandbox_may_read(&duration->tv_nsec)))
 		return 0;
 	if (duration->tv_sec < 0 || duration->tv_nsec < 0)
 		return 1;

@@ -1,0 +1,70 @@
+/* Legal programs that go where the recorder's own assumptions are thinnest. */
+#include "hazards/compare.h"
+
+TestSuite(corners, .init = hazards_start);
+
+Test(corners, a_thousand_handlers_that_interrupt_a_record_do_not_damage_it)
+{
+	double taken = atof(shell_ok(PRELOADED "WEFT_DETAIL=all busy_handler"));
+	json_t *report = whole_report();
+
+	expect_acquisitions(report, "work_lock", taken);
+	cr_expect_null(strstr(warnings_of(report), "wrote over"));
+}
+
+Test(corners, a_quick_read_in_a_delayed_thread_leaves_no_wait_open)
+{
+	compare("delayed_reads");
+	cr_expect_str_eq(shell("$WEFT dump t.weft | grep -i cancel").out, "");
+}
+
+Test(corners, an_exit_whose_request_found_no_room_does_not_wait_for_an_answer)
+{
+	shell_ok("timeout -s KILL 30 " PRELOADED
+		 "WEFT_DETAIL=all WEFT_BUFFER=16k WEFT_ON_FULL=drop late_goodbye");
+	expect_number(json_number_at(member(whole_report(), "run"), "lost_events"), >, 0);
+}
+
+Test(corners, a_pid_namespace_that_is_closed_to_us_or_has_no_proc_is_recorded)
+{
+	become_ordinary("hidden_namespace");
+	expect_acquisitions(compare_with("$USER_RUN ", "hidden_namespace"), "work_lock", 800000);
+	expect_acquisitions(compare_with("$USER_RUN ", "hidden_namespace chroot"), "work_lock",
+			    800000);
+}
+
+Test(corners, a_filter_is_respected_after_exec)
+{
+	expect_acquisitions(compare("filtered_exec workers 2 10"), "work_lock", 20);
+}
+
+Test(corners, reading_a_timeout_takes_no_system_call_under_a_filter)
+{
+	compare("filtered_sleep");
+}
+
+Test(corners, a_stack_copy_stops_at_a_guard_page)
+{
+	compare("guarded_coroutine");
+}
+
+Test(corners, the_auxiliary_vector_still_follows_the_environment)
+{
+	compare("auxiliary_vector");
+}
+
+Test(corners, a_thread_that_ends_after_vfork_closes_its_counters)
+{
+	compare("vfork_and_end");
+}
+
+Test(corners, locks_at_one_address_are_told_apart_by_name_and_site_alone)
+{
+	json_t *report = compare("lives_of_a_lock");
+
+	expect_acquisitions(report, "first", 10);
+	expect_acquisitions(report, "second", 20);
+	/* One site may come with its whole stack or without. */
+	expect_number(count_of(report, "locks"), <=, 3 + 2 * 6);
+	expect_number(total(report, "locks", NULL, NULL, "acquisitions"), ==, 60 + 1200);
+}
