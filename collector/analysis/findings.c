@@ -133,6 +133,12 @@ static void say_other_load(GString *text, const struct inquiry *inquiry)
 
 static char *verdict(const struct inquiry *inquiry)
 {
+	if (!inquiry->summary->activity.lifetime_ns)
+		return g_strdup("No findings, but no thread's time was recorded. A paused "
+				"recording starts with `weft ctl PID resume` or weft_resume().");
+	if (inquiry->summary->totals.lost_events)
+		return g_strdup(
+			"No findings, but events were lost, so a problem may have been missed.");
 	if (!summary_saw(inquiry->summary, GROUP_LOCK))
 		return g_strdup(
 			"No findings, but locks were not recorded, so little could be found.");
@@ -158,7 +164,8 @@ static void add_notes(struct inquiry *inquiry)
 	findings->ranked_by_delay = inquiry->by_delay;
 	if (!findings->items->len) {
 		findings->verdict = verdict(inquiry);
-		if (inquiry->model->threads->len > 1 && !inquiry->by_delay)
+		if (inquiry->model->threads->len > 1 && !inquiry->by_delay &&
+		    inquiry->summary->activity.lifetime_ns)
 			baseline_warn_of_gaps(&inquiry->baseline, findings->notes);
 	} else if (inquiry->by_delay) {
 		g_ptr_array_add(

@@ -114,6 +114,13 @@ void holds_release_slowly(struct replay *replay, struct thread *thread, struct o
 	thread->last_operation = event->time;
 }
 
+void holds_note_loss(struct thread *thread)
+{
+	for (struct open_hold *hold = LIST_FIRST(&thread->holds); hold;
+	     hold = LIST_NEXT(hold, of_thread))
+		hold->told.release_lost = true;
+}
+
 void holds_abandon(struct replay *replay, struct thread *thread, uint64_t time)
 {
 	for (struct open_hold *hold; (hold = LIST_FIRST(&thread->holds));) {

@@ -142,6 +142,7 @@ static void take_event(struct replay *replay, struct thread *thread, const struc
 		break;
 	case EVENT_LOST:
 		replay->totals->lost_events += (uint64_t)MAX(event->value, 0);
+		holds_note_loss(thread);
 		threads_abandon_all(replay, thread, event->time);
 		break;
 	case EVENT_STALL:

@@ -157,6 +157,7 @@ struct hold {
 	enum call call;
 	unsigned flags; /* of its ACQUIRE; with FLAG_LATE, `begin` is only the earliest it can be */
 	bool unfinished;
+	bool release_lost; /* it was open when its thread lost events, so `end` is only a bound */
 	bool reader;
 	bool contended;         /* someone was waiting for the lock when it ended */
 	bool released_by_other; /* the program uses the lock as a semaphore */

@@ -197,6 +197,17 @@ Test(locks, elements_are_grouped_by_member)
 	expect_number(json_find(groups, "name", "table[].stats"), "locks", 2);
 }
 
+Test(locks, a_hold_whose_release_was_lost_is_not_stretched)
+{
+	script_hold(a, 10, 12, "m", NULL);
+	script_acquire(a, 20, "m", NULL);
+	script_event(a, 90, EVENT_LOST)->value = 1000;
+	json_t *lock = at(json_report(script, 100, ""), "locks/0");
+
+	expect_number(lock, "hold_ns", 2);
+	expect_number(lock, "hold_max_ns", 2);
+}
+
 Test(locks, lost_events_make_estimates_and_a_warning)
 {
 	script_hold(a, 10, 20, "m", NULL);

@@ -132,6 +132,19 @@ Test(findings, not_a_worker_that_catches_up_after_other_load)
 	assert_healthy();
 }
 
+Test(findings, a_run_that_was_not_seen_is_not_called_healthy)
+{
+	struct story paused = story_begin(2);
+	script_gap(paused.script, 0, MS(100));
+	story_end(&paused, 100, 100);
+	cr_assert_null(strstr(shell_ok("$WEFT report t.weft"), "healthy"));
+
+	struct story lossy = story_begin(2);
+	script_event(lossy.a, MS(50), EVENT_LOST)->value = 1000;
+	story_end(&lossy, 100, 100);
+	cr_assert_null(strstr(shell_ok("$WEFT report t.weft"), "healthy"));
+}
+
 Test(findings, the_slowest_stage)
 {
 	struct story story = story_begin(4);

@@ -209,6 +209,8 @@ static void on_hold(void *context, const struct hold *hold)
 	struct lock *lock = lock_of(((struct locks *)context)->summary, hold->object);
 	uint64_t ns = hold->end - hold->begin;
 
+	if (hold->release_lost)
+		return;
 	if (hold->flags & FLAG_LATE) {
 		add_late_hold(lock, hold);
 		return;
