@@ -123,8 +123,9 @@ uint32_t tasks_intern_string(struct recorder *recorder, const char *text)
 void tasks_redefine_process(struct recorder *recorder, struct tracked_process *process,
 			    const char *name, bool traced)
 {
-	g_autofree char *old_name = (char *)process->definition.name;
-	process->definition.name = g_strdup(name);
+	char *copy = g_strdup(name);
+	g_free((char *)process->definition.name);
+	process->definition.name = copy;
 	process->definition.traced = traced;
 	trace_writer_define_process(recorder->writer, process->id, &process->definition);
 }

@@ -34,7 +34,9 @@ extern "C" void run()
 	SHOW(finish(thread));
 	finish(start(leave, nullptr));
 	try {
-		std::call_once(once, [] { throw 7; });
+		/* Before glibc 2.34, the second try would hang without weft too. */
+		if (__GLIBC_PREREQ(2, 34))
+			std::call_once(once, [] { throw 7; });
 	} catch (int thrown) {
 		SHOW(thrown);
 	}
