@@ -8,6 +8,8 @@ enum {
 	STUCK_AFTER_US = 1000000,
 	/* Closing the file includes reading debug information, which can be large. */
 	FINISH_PATIENCE_US = 120000000,
+	/* A collector that lives and says nothing for this long has lost the request. */
+	ANSWER_PATIENCE_US = 30000000,
 	NAP_MS = 20,
 };
 
@@ -150,7 +152,7 @@ void log_notice(struct thread *self, enum notice notice, uint64_t detail)
 enum answer log_request(struct thread *self, enum request request)
 {
 	_Atomic uint32_t *answer = &self->kept.slot->answer;
-	uint64_t last_sign_of_life = ticks_now();
+	uint64_t asked = ticks_now(), last_sign_of_life = asked;
 	uint32_t last_beat = 0;
 
 	if (collector_is_stuck(self))
@@ -179,6 +181,8 @@ enum answer log_request(struct thread *self, enum request request)
 		uint32_t beat =
 			atomic_load_explicit(&recording.header->heartbeat, memory_order_relaxed);
 		if (finishing && request != REQUEST_LEAVE)
+			return ANSWER_NONE;
+		if (!finishing && ticks_now() - asked > ticks_from_us(ANSWER_PATIENCE_US))
 			return ANSWER_NONE;
 		if (beat != last_beat) {
 			last_beat = beat;

@@ -6,6 +6,7 @@
 #include "sandbox.h"
 #include "session.h"
 #include "slots.h"
+#include "symbol_lookup.h"
 #include "thread.h"
 
 #include <pthread.h>
@@ -114,7 +115,7 @@ bool recording_attach(enum thread_origin *origin)
 	/* Acquire, with the release below: who sees STARTED sees all of `recording`. */
 	if (environ && atomic_compare_exchange_strong(&start_state, &state, STARTING)) {
 		int saved_errno = errno;
-		if (!start())
+		if (symbol_lookup_is_second_copy() || !start())
 			recording_stop();
 		errno = saved_errno;
 		atomic_store_explicit(&start_state, STARTED, memory_order_release);

@@ -2,6 +2,7 @@
 
 #include "sandbox.h"
 
+#include <signal.h>
 #include <sys/resource.h>
 
 enum {
@@ -24,6 +25,20 @@ static size_t static_tls_bytes = PAGE_BYTES; /* the loader keeps a surplus */
 bool stack_contains(uint64_t address)
 {
 	return address >= bounds.low && address < bounds.top;
+}
+
+/* A handler runs deeper than what it interrupted, or on its own stack, which may lie in this one.
+ */
+bool stack_has_unwound(uint64_t sp, uint64_t earlier_sp)
+{
+	stack_t handlers = {0};
+
+	if (sp < earlier_sp || !stack_contains(sp) || !stack_contains(earlier_sp))
+		return false;
+	if (!recording.sandboxed)
+		system_call(SYS_sigaltstack, NULL, &handlers);
+	return !(handlers.ss_flags & SS_ONSTACK) ||
+	       earlier_sp - (uintptr_t)handlers.ss_sp < handlers.ss_size;
 }
 
 void stack_add_static_tls(size_t bytes)

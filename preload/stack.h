@@ -27,5 +27,7 @@ void stack_copy_rest(const struct captured_stack *stack, uint64_t *destination);
 void stack_note_created(uint64_t entry_sp, size_t stack_bytes);
 void stack_note_adopted(bool is_main);
 bool stack_contains(uint64_t address);
+/* Whether the thread, now at `sp`, has certainly left a call that it made at `earlier_sp`. */
+bool stack_has_unwound(uint64_t sp, uint64_t earlier_sp);
 /* Static TLS is carved out of each thread's stack. */
 void stack_add_static_tls(size_t bytes);

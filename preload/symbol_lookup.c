@@ -155,3 +155,23 @@ const char *symbol_lookup_own_path(void)
 	const struct link_map *own = own_entry();
 	return own ? own->l_name : "";
 }
+
+static const char *file_name(const struct link_map *library)
+{
+	const char *name = library->l_name;
+
+	for (const char *at = name; *at; at++)
+		if (*at == '/')
+			name = at + 1;
+	return name;
+}
+
+bool symbol_lookup_is_second_copy(void)
+{
+	const struct link_map *own = own_entry();
+
+	for (const struct link_map *prior = own ? own->l_prev : NULL; prior; prior = prior->l_prev)
+		if (same_text(file_name(prior), file_name(own)))
+			return true;
+	return false;
+}

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <stdbool.h>
+
 /*
  * The definition that `name` would have without this library, or NULL. A NULL `version` asks for
  * the default one. Unlike dlsym it allocates nothing, takes no lock and leaves dlerror alone.
@@ -10,3 +12,5 @@ void *symbol_lookup_in_libc(const char *name);
 
 /* The path that this library was loaded by. */
 const char *symbol_lookup_own_path(void);
+/* Whether a library of the same name, from another folder, was loaded before this one. */
+bool symbol_lookup_is_second_copy(void);

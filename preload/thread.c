@@ -174,9 +174,8 @@ bool thread_recover_guard(struct thread *self, uint64_t sp)
 		self->refusals = 0;
 	self->refused_at = progress;
 
-	/* A handler runs deeper than what it interrupted, or on a stack of its own. */
-	if ((sp >= self->guard && stack_contains(sp) && stack_contains(self->guard)) ||
-	    sp == UINT64_MAX || ++self->refusals > REFUSALS_OF_A_STALE_GUARD) {
+	if (stack_has_unwound(sp, self->guard) || sp == UINT64_MAX ||
+	    ++self->refusals > REFUSALS_OF_A_STALE_GUARD) {
 		self->refusals = 0;
 		return true;
 	}

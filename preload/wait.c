@@ -206,7 +206,7 @@ static bool is_abandoned(const struct open_wait *wait, enum event_group group, u
 	if (sp < wait->caller.sp)
 		return *(const uint64_t *)(wait->caller.sp - 8) != wait->caller.ip;
 #endif
-	return sp >= wait->caller.sp;
+	return stack_has_unwound(sp, wait->caller.sp);
 }
 
 void wait_close_if_abandoned(struct thread *self, enum event_group group, uint64_t sp)

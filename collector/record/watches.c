@@ -2,7 +2,9 @@
 
 #include "record/machine.h"
 
+#include <errno.h>
 #include <poll.h>
+#include <signal.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -12,7 +14,7 @@
 
 struct watch {
 	uint32_t pid;
-	int pidfd; /* -1 before Linux 5.3 */
+	int pidfd; /* -1 before Linux 5.3, or if we have none to spare */
 	bool has_left;
 	uint64_t expires, died;
 };
@@ -67,7 +69,21 @@ static bool is_dead(const struct watch *watch)
 
 	/* A first thread that has called pthread_exit is a zombie too, while the others run on. */
 	g_autofree char *status = machine_read("/proc/%u/status", watch->pid);
-	return !status || (strstr(status, "\nState:\tZ") && strstr(status, "\nThreads:\t1\n"));
+	/* It may only be hidden from us, and the slots of the dead are given to others. */
+	if (!status)
+		return kill((pid_t)watch->pid, 0) < 0 && errno == ESRCH;
+	return strstr(status, "\nState:\tZ") && strstr(status, "\nThreads:\t1\n");
+}
+
+/* The last quarter of our descriptors is kept for /proc and for the program's files. */
+static int open_pidfd(uint32_t pid)
+{
+	int pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
+
+	if (pidfd < sysconf(_SC_OPEN_MAX) / 4 * 3)
+		return pidfd;
+	close(pidfd);
+	return -1;
 }
 
 static struct watch *add(struct recorder *recorder, uint32_t pid)
@@ -78,7 +94,7 @@ static struct watch *add(struct recorder *recorder, uint32_t pid)
 		watch = g_new(struct watch, 1);
 		*watch = (struct watch){.pid = pid, .pidfd = -1, .died = NEVER};
 		if (recorder->may_use_pidfd)
-			watch->pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
+			watch->pidfd = open_pidfd(pid);
 		/* Its records are all in, but may reach beyond this round. */
 		if (is_dead(watch))
 			watch->died = recording_clock_now(&recorder->clock);

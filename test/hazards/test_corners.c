@@ -3,13 +3,23 @@
 
 TestSuite(corners, .init = hazards_start);
 
-Test(corners, a_thousand_handlers_that_interrupt_a_record_do_not_damage_it)
+static void expect_sound_records(const char *command)
 {
-	double taken = atof(shell_ok(PRELOADED "WEFT_DETAIL=all busy_handler"));
+	double taken = atof(shell_ok(PRELOADED "WEFT_DETAIL=all %s", command));
 	json_t *report = whole_report();
 
 	expect_acquisitions(report, "work_lock", taken);
 	cr_expect_null(strstr(warnings_of(report), "wrote over"));
+}
+
+Test(corners, a_thousand_handlers_that_interrupt_a_record_do_not_damage_it)
+{
+	expect_sound_records("busy_handler");
+}
+
+Test(corners, nor_does_one_whose_stack_lies_within_the_threads)
+{
+	expect_sound_records("busy_handler above");
 }
 
 Test(corners, a_quick_read_in_a_delayed_thread_leaves_no_wait_open)
@@ -67,4 +77,19 @@ Test(corners, locks_at_one_address_are_told_apart_by_name_and_site_alone)
 	/* One site may come with its whole stack or without. */
 	expect_number(count_of(report, "locks"), <=, 3 + 2 * 6);
 	expect_number(total(report, "locks", NULL, NULL, "acquisitions"), ==, 60 + 1200);
+}
+
+Test(corners, there_may_be_more_processes_than_the_collector_has_descriptors)
+{
+	expect_acquisitions(compare_with("ulimit -n 64; ", "live_processes"), "work_lock", 100 * 2);
+}
+
+Test(corners, a_second_copy_of_the_library_stands_aside)
+{
+	shell_ok("cp $LIBWEFT $WEFT . && " PRELOADED
+		 "LD_PRELOAD=$LIBWEFT:./libweft.so short_threads 300");
+	json_t *report = whole_report();
+
+	expect_acquisitions(report, "work_lock", 300);
+	expect_number(count_of(report, "threads"), ==, 301);
 }

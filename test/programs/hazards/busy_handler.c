@@ -13,12 +13,18 @@ static void on_tick(UNUSED int signal)
 	tick_count++;
 }
 
-int main(void)
+/* With an argument, the handler runs on a stack of its own that lies above the interrupted frame.
+ */
+int main(int argc, UNUSED char **argv)
 {
+	char handler_stack[128 << 10];
 	long taken = 0;
 
 	sem_init(&ticks, 0, 0);
-	signal(SIGALRM, on_tick);
+	sigaltstack(&(stack_t){.ss_sp = handler_stack, .ss_size = sizeof handler_stack}, NULL);
+	sigaction(SIGALRM,
+		  &(struct sigaction){.sa_handler = on_tick, .sa_flags = argc > 1 ? SA_ONSTACK : 0},
+		  NULL);
 	setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, NULL);
 	for (; tick_count < 300; taken++)
 		take(&work_lock, 1);
