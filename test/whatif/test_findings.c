@@ -195,6 +195,18 @@ Test(findings, a_queue_of_conditions_made_for_one_wait)
 	assert_says(only_finding("wait", "await_turn"), "called from write");
 }
 
+Test(findings, a_rust_mutex_whose_holder_never_waits)
+{
+	struct story story = story_begin(4);
+	script_call(story.a, MS(50), CALL_futex_wake, "CACHE", "rebuild")->value = 1;
+	script_wait(story.b, 0, MS(50), CALL_futex_wait, "CACHE",
+		    "std::sys::sync::mutex::futex::Mutex::lock_contended < lookup main.rs:4");
+	story_end(&story, 50, 100);
+	json_t *finding = only_finding("wait", "lookup");
+	assert_says(finding, "Threads wait for CACHE in lookup (main.rs:4)");
+	cr_assert_float_eq(json_number_at(finding, "predicted_speedup"), 2, 0.001);
+}
+
 Test(findings, a_yield_loop)
 {
 	struct story story = story_begin(4);

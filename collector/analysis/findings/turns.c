@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 enum {
@@ -27,7 +28,28 @@ struct queue {
 	uint64_t top_ns, yield_ns, sleep_ns, sleeps;
 	struct instance worst;
 	bool many_threads;
+	bool is_lock;
 };
+
+/* Where the locks of Rust, parking_lot and GLib sleep. Nobody is idle there, whoever wakes it. */
+static bool is_futex_lock(const struct inquiry *inquiry, const struct evidence *evidence)
+{
+	static const char *const slow_paths[] = {"*::lock_contended", "*::read_contended",
+						 "*::write_contended", "parking_lot::*::lock_*slow",
+						 "g_mutex_lock*"};
+	const struct stack *stack =
+		definitions_stack(inquiry->definitions, (uint32_t)evidence->key);
+
+	for (uint32_t i = 0; evidence->class == WAIT_FUTEX && i < MIN(stack->depth, FALLBACK_DEPTH);
+	     i++) {
+		const struct frame *frame =
+			definitions_frame(inquiry->definitions, stack->frames[i]);
+		for (size_t j = 0; j < G_N_ELEMENTS(slow_paths); j++)
+			if (fnmatch(slow_paths[j], frame->function, FNM_NOESCAPE) == 0)
+				return true;
+	}
+	return false;
+}
 
 static void queue_free(void *data)
 {
@@ -95,10 +117,14 @@ static GPtrArray *find_queues(const struct inquiry *inquiry)
 		g_autoptr(GPtrArray) all = evidence_by_time(tables[table]);
 		for (guint i = 0; i < MIN(all->len, 64); i++) {
 			const struct evidence *evidence = all->pdata[i];
-			if (evidence->class == WAIT_YIELD ||
-			    (evidence->count >= LEAST_TURNS &&
-			     evidence->mutual_ns >= evidence->ns / 4 * 3))
-				add_waits(queue_at(inquiry, queues, evidence), evidence);
+			bool is_lock = is_futex_lock(inquiry, evidence);
+			bool takes_turns = evidence->count >= LEAST_TURNS &&
+					   evidence->mutual_ns >= evidence->ns / 4 * 3;
+			if (evidence->class != WAIT_YIELD && !is_lock && !takes_turns)
+				continue;
+			struct queue *queue = queue_at(inquiry, queues, evidence);
+			add_waits(queue, evidence);
+			queue->is_lock |= is_lock;
 		}
 	}
 	return queues;
@@ -120,6 +146,19 @@ static void say_place(GString *text, const struct inquiry *inquiry, uint32_t id)
 					       frame->function);
 		past_site |= frame == site;
 	}
+}
+
+static GString *opening(const struct inquiry *inquiry, const struct queue *queue)
+{
+	if (!queue->is_lock)
+		return g_string_new(queue->sleep_ns ? "Threads queue behind one another in "
+						    : "Threads wait by yielding in ");
+	const struct object *futex = definitions_object(inquiry->definitions, queue->futex);
+	GString *text = g_string_new(NULL);
+	g_string_printf(text, "Threads wait for %s in ",
+			queue->futex && futex->naming == NAMED_BY_VARIABLE ? futex->name
+									   : "a lock");
+	return text;
 }
 
 static void say_waiting(GString *text, const struct queue *queue)
@@ -154,7 +193,7 @@ static void examine(struct inquiry *inquiry, const struct queue *queue)
 {
 	/* One thread that waits alone is in no queue: what it waits for would still take its time.
 	 */
-	double gain = queue->many_threads ? gain_without(inquiry, queue) : 0;
+	double gain = queue->many_threads || queue->is_lock ? gain_without(inquiry, queue) : 0;
 	bool burns_cpu = (double)queue->yield_ns >= inquiry->model->wall_ns / 10;
 	if (gain < LEAST_SERIAL_GAIN && !burns_cpu && !inquiry->by_delay)
 		return;
@@ -162,8 +201,7 @@ static void examine(struct inquiry *inquiry, const struct queue *queue)
 		inquiry_add(inquiry, queue->yield_ns ? FINDING_YIELD : FINDING_WAIT,
 			    *queue->function ? queue->function : "unknown code", queue->top_stack,
 			    queue->worst);
-	GString *text = g_string_new(queue->sleep_ns ? "Threads queue behind one another in "
-						     : "Threads wait by yielding in ");
+	GString *text = opening(inquiry, queue);
 	say_place(text, inquiry, queue->top_stack);
 	say_waiting(text, queue);
 	if (gain >= LEAST_GAIN) {

@@ -25,7 +25,10 @@ void say_frame(GString *text, const struct frame *frame)
 void say_thread(GString *text, const struct inquiry *inquiry, uint32_t index)
 {
 	const struct thread_row *thread = summary_thread(inquiry->summary, index);
-	g_string_append_printf(text, "thread %s (%u)", thread->name, thread->tid);
+	/* One that nobody named goes by its start function, as in the tables. */
+	bool by_entry = thread->pool && g_str_equal(thread->pool->label, thread->pool->entry);
+	g_string_append_printf(text, "thread %s (%u)",
+			       by_entry ? thread->pool->entry : thread->name, thread->tid);
 }
 
 char *whatif_flags(const char *flag, const char *name, const char *rest)
