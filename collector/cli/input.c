@@ -49,7 +49,7 @@ static bool read_filter(struct input *input, GError **error)
 }
 
 /* The file in this folder that was written last, among those with this ending; or NULL. */
-static char *find_newest(const char *ending)
+static char *find_newest(const char *ending, int64_t *written_at)
 {
 	g_autoptr(GDir) folder = g_dir_open(".", 0, NULL);
 	char *newest = NULL;
@@ -68,18 +68,22 @@ static char *find_newest(const char *ending)
 			newest = g_strdup(name);
 		}
 	}
+	*written_at = latest;
 	return newest;
 }
 
 static bool choose_newest(struct input *input, GError **error)
 {
-	input->path = find_newest(".weft");
-	if (!input->path)
-		input->path = find_newest(".weft.partial");
+	int64_t whole_at, partial_at;
+	g_autofree char *partial = find_newest(".weft.partial", &partial_at);
+
+	input->path = find_newest(".weft", &whole_at) ?: g_steal_pointer(&partial);
 	if (!input->path)
 		return fail(error, "there is no .weft trace in this folder; name one, or make one "
 				   "with `weft record -- PROGRAM`");
 	command_note("reading %s", input->path);
+	if (partial && partial_at > whole_at)
+		command_note("%s is newer, but unfinished; name it to read it", partial);
 	return true;
 }
 

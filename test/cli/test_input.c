@@ -26,6 +26,8 @@ Test(input, the_newest_trace_is_the_default)
 	shell_ok("touch -d yesterday b.weft; mkdir c.weft");
 	expect_said("", 0, "reading a.weft");
 	json_find(json_object_get(shell_json("$WEFT report --json"), "threads"), "name", "newer");
+	shell_ok("touch -d tomorrow d.weft.partial");
+	expect_said("", 0, "d.weft.partial is newer");
 }
 
 Test(input, a_cut_trace_is_read_with_a_warning)
