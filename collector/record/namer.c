@@ -161,6 +161,11 @@ static uint32_t intern_frame(struct namer *namer, const struct frame *frame)
 	return known->id;
 }
 
+static bool is_in_weft(struct location location)
+{
+	return strstr(module_path(location.module), "/libweft.so");
+}
+
 static const struct place *find_place(struct namer *namer, struct location location)
 {
 	struct place *place = g_hash_table_lookup(namer->places, &location);
@@ -168,9 +173,9 @@ static const struct place *find_place(struct namer *namer, struct location locat
 		return place;
 
 	struct frame frames[MAX_INLINED];
-	bool is_weft = strstr(module_path(location.module), "/libweft.so") != NULL;
-	size_t count =
-		is_weft ? 0 : symbolizer_frames(namer->symbolizer, location, frames, MAX_INLINED);
+	size_t count = is_in_weft(location) ? 0
+					    : symbolizer_frames(namer->symbolizer, location, frames,
+								MAX_INLINED);
 	place = g_malloc(sizeof *place + count * sizeof *place->frames);
 	*place = (struct place){.location = location, .count = (uint32_t)count};
 	for (size_t i = 0; i < count; i++)
@@ -184,6 +189,15 @@ static const struct known_frame *frame_by_id(const struct namer *namer, uint32_t
 	return g_ptr_array_index(namer->frames_by_id, id);
 }
 
+/* weft tries a lock before it waits. A sample there would show a call that was never made. */
+static bool is_our_try(const struct namer *namer, const struct place *place, struct location caller)
+{
+	if (!place->count || !is_in_weft(caller))
+		return false;
+	const struct known_frame *outermost = frame_by_id(namer, place->frames[place->count - 1]);
+	return outermost->is_wrapper && strstr(outermost->frame.function, "_try");
+}
+
 static void define_stack(struct namer *namer, const struct job *job)
 {
 	uint32_t frames[MAX_DEPTH], site = 0;
@@ -194,6 +208,8 @@ static void define_stack(struct namer *namer, const struct job *job)
 		const struct place *place = find_place(
 			namer,
 			job->is_sample ? symbolizer_gather(namer->symbolizer, location) : location);
+		if (i == 0 && job->count > 1 && is_our_try(namer, place, job->locations[1]))
+			continue;
 		if (stack.depth + place->count > MAX_DEPTH) {
 			stack.extent = STACK_CUT;
 			break;

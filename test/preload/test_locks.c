@@ -116,3 +116,13 @@ Test(locks, a_group_that_is_off_is_null_not_zero)
 	cr_assert(json_is_null(json_object_get(report, "locks")));
 	cr_assert_str_eq(shell("$WEFT dump t.weft | grep -c pthread_mutex").out, "0\n");
 }
+
+Test(locks, samples_show_no_try_that_the_program_did_not_make)
+{
+	json_t *report = record_and_report("WEFT_SAMPLE_HZ=5000", "record/counter 1 1000000");
+	json_t *functions = json_object_get(report, "functions");
+
+	if (json_is_null(functions))
+		cr_skip_test("there are no CPU samples here");
+	cr_assert_null(strstr(json_dumps(functions, 0), "trylock"));
+}
