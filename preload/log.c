@@ -57,6 +57,28 @@ static struct record *wait_for_room(struct thread *self, uint64_t bytes)
 	return NULL;
 }
 
+/*
+ * A lock changes hands before that is logged, so such a record keeps its time, and the note goes
+ * behind it. What other records tell of is yet to happen, and the stall comes first.
+ */
+static struct record *note_stall(struct thread *self, struct record *room, enum record_kind kind,
+				 uint64_t bytes, uint64_t *time, uint64_t began)
+{
+	struct record note = {
+		.words = RECORD_HEADER_WORDS, .kind = RECORD_STALL, .time = ticks_now()};
+
+	note.object = note.time - began;
+	/* The record's commit publishes both. */
+	self->ring.head += sizeof note;
+	if (kind == RECORD_ACQUIRE || kind == RECORD_RELEASE || kind == RECORD_WAIT_END) {
+		*(struct record *)((char *)room + bytes) = note;
+		return room;
+	}
+	*time = note.time;
+	*room = note;
+	return room + 1;
+}
+
 struct record *log_make_room(struct thread *self, enum record_kind kind, uint64_t bytes,
 			     uint64_t *time)
 {
@@ -70,7 +92,7 @@ struct record *log_make_room(struct thread *self, enum record_kind kind, uint64_
 		self->next_bell = self->ring.head + self->ring.size / 4;
 		recording_ring_doorbell();
 	}
-	/* With room for the notes of a loss and a stall that may have to go first. */
+	/* With room for the notes of a loss and a stall that may go with it. */
 	struct record *record = try_reserve(self, bytes + 2 * note_bytes);
 	if (!record && (is_vital || !recording.settings.drop_when_full) &&
 	    !collector_is_stuck(self)) {
@@ -89,15 +111,7 @@ struct record *log_make_room(struct thread *self, enum record_kind kind, uint64_
 					    .object = self->lost_logged};
 		ring_commit(&self->ring, note_bytes);
 	}
-	if (stall_began) {
-		*time = ticks_now();
-		*record++ = (struct record){.words = RECORD_HEADER_WORDS,
-					    .kind = RECORD_STALL,
-					    .time = *time,
-					    .object = *time - stall_began};
-		ring_commit(&self->ring, note_bytes);
-	}
-	return record;
+	return stall_began ? note_stall(self, record, kind, bytes, time, stall_began) : record;
 }
 
 bool log_full(struct thread *self, const struct record *header, const uint64_t *arguments,

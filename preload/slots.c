@@ -83,11 +83,15 @@ static void free_index(uint32_t index)
 				  ~(UINT64_C(1) << index % 64), memory_order_release);
 }
 
+static uint64_t slot_bytes(void)
+{
+	return shared_round_up(sizeof(struct shared_slot) + recording.settings.ring_bytes);
+}
+
 static struct thread *map_thread(uint32_t index)
 {
 	struct shared_header *header = recording.header;
-	uint64_t bytes =
-		shared_round_up(sizeof(struct shared_slot) + recording.settings.ring_bytes);
+	uint64_t bytes = slot_bytes();
 	/* Relaxed, here and below: the collector looks again in every round until it sees them. */
 	uint64_t offset = atomic_load_explicit(&header->slot_offset[index], memory_order_relaxed);
 	uint32_t limit = atomic_load_explicit(&header->slot_limit, memory_order_relaxed);
@@ -162,4 +166,18 @@ struct count_entry *slots_map_extension(struct thread *thread)
 struct thread *slots_thread(uint32_t index)
 {
 	return index < SHARED_MAX_SLOTS ? threads[index] : NULL;
+}
+
+void slots_unlock_memory(void)
+{
+	/* Its copies are locked if it is. */
+	system_call(SYS_munlock, anchor, SHARED_ALIGNMENT);
+	system_call(SYS_munlock, recording.header, shared_round_up(sizeof *recording.header));
+	for (uint32_t index = 0; index < SHARED_MAX_SLOTS; index++) {
+		if (threads[index])
+			system_call(SYS_munlock, threads[index]->kept.slot, slot_bytes());
+		if (threads[index] && threads[index]->kept.extension)
+			system_call(SYS_munlock, threads[index]->kept.extension,
+				    COUNT_EXTENSION_BYTES);
+	}
 }

@@ -15,5 +15,7 @@ struct thread *slots_claim(void);
 void slots_give_back(struct thread *thread);
 /* The larger count tables of this thread's slot, or NULL. */
 struct count_entry *slots_map_extension(struct thread *thread);
+/* Takes all that we have mapped, and will map, out of a lock on the whole of memory. */
+void slots_unlock_memory(void);
 /* The thread that last had slot `index` in this process, or NULL. */
 struct thread *slots_thread(uint32_t index);

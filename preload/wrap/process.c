@@ -5,12 +5,14 @@
 #include "readings.h"
 #include "real.h"
 #include "sandbox.h"
+#include "slots.h"
 
 #include <dlfcn.h>
 #include <linux/seccomp.h>
 #include <sched.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -117,6 +119,16 @@ EXPORT int prctl(int option, ...)
 		thread_log_own_name(self);
 		thread_leave(self);
 	}
+	return status;
+}
+
+/* A few threads' rings would use up the program's allowance, and then its own mappings fail. */
+EXPORT int mlockall(int flags)
+{
+	int status = REAL(mlockall)(flags);
+
+	if (status == 0 && thread_current(GROUP_THREAD) && !recording.sandboxed)
+		slots_unlock_memory();
 	return status;
 }
 

@@ -93,3 +93,28 @@ Test(corners, a_second_copy_of_the_library_stands_aside)
 	expect_acquisitions(report, "work_lock", 300);
 	expect_number(count_of(report, "threads"), ==, 301);
 }
+
+Test(corners, rings_do_not_use_up_the_allowance_of_locked_memory)
+{
+	become_ordinary("locked_memory");
+	cr_expect_null(
+		strstr(warnings_of(compare_with("$USER_RUN ", "locked_memory")), "no memory"));
+}
+
+Test(corners, stalls_give_no_mutex_two_holders)
+{
+	compare("WEFT_EVENTS=thread,lock WEFT_DETAIL=all WEFT_BUFFER=4k workers 3 10000");
+	g_auto(GStrv) lines = g_strsplit(
+		shell_ok("$WEFT dump t.weft | grep work_lock | grep -Eow 'acquire|release'"), "\n",
+		-1);
+	unsigned acquired = 0, while_held = 0;
+
+	for (char **line = lines; *line; line++) {
+		bool is_acquire = g_str_equal(*line, "acquire");
+		acquired += is_acquire;
+		while_held += is_acquire && line != lines && g_str_equal(line[-1], "acquire");
+	}
+	expect_number(acquired, ==, 30000);
+	/* Stamps of two cores may be a few cycles apart; there are hundreds of stalls. */
+	expect_number(while_held, <=, 3);
+}
