@@ -7,8 +7,8 @@
 /* The report, or NULL if the machine cannot count this. */
 static json_t *count(const char *counters, const char *name, const char **reason)
 {
-	json_t *report = record_and_report(g_strdup_printf("WEFT_COUNTERS='%s'", counters),
-					   "counters/known_loop");
+	g_autofree char *variables = g_strdup_printf("WEFT_COUNTERS='%s'", counters);
+	json_t *report = record_and_report(variables, "counters/known_loop");
 	json_t *row;
 	size_t i;
 	*reason = "libpfm4 has no such name for this processor";

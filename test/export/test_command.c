@@ -62,11 +62,12 @@ static double sum_of(json_t *report, const char *table, const char *key)
 	return sum;
 }
 
-static double exported(const char *options, const char *awk_program)
+static double exported(const char *options, const char *filter, const char *awk_program)
 {
-	return g_strtod(shell_ok("$WEFT export t.weft %s | awk '%s END { printf \"%%.0f\", sum }'",
-				 options, awk_program),
-			NULL);
+	return g_strtod(
+		shell_ok("$WEFT export t.weft %s %s | awk '%s END { printf \"%%.0f\", sum }'",
+			 filter, options, awk_program),
+		NULL);
 }
 
 static void expect_totals_of_report(const char *filter)
@@ -78,13 +79,11 @@ static void expect_totals_of_report(const char *filter)
 	cr_assert(running > 0 && lock_waits > 0 && waits > lock_waits);
 
 	const char *last_field = "{ sum += $NF }";
-	cr_expect_eq(exported(g_strdup_printf("-f folded -w wait %s", filter), last_field), waits);
-	cr_expect_eq(exported(g_strdup_printf("-f folded -w blame %s", filter), last_field),
-		     lock_waits);
+	cr_expect_eq(exported("-f folded -w wait", filter, last_field), waits);
+	cr_expect_eq(exported("-f folded -w blame", filter, last_field), lock_waits);
 	if (shell("$WEFT export t.weft -f folded -w cpu").status == 0)
-		cr_expect_eq(exported(g_strdup_printf("-f folded %s", filter), last_field),
-			     running);
-	cr_expect_eq(exported(g_strdup_printf("-f paraver -o t %s && tr : ' ' <t.prv", filter),
+		cr_expect_eq(exported("-f folded", filter, last_field), running);
+	cr_expect_eq(exported("-f paraver -o t && tr : ' ' <t.prv", filter,
 			      "$1 == 1 && $8 == 1 { sum += $7 - $6 }"),
 		     running);
 }

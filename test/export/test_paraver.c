@@ -68,6 +68,7 @@ Test(paraver, a_gap_is_a_state_of_its_own)
 Test(paraver, hosts_are_nodes_and_processes_are_tasks, .init = write_contended_run)
 {
 	struct script *s = script_new();
+	g_free(script_host(s)->name);
 	script_host(s)->name = g_strdup("other");
 	script_host(s)->cpu_count = 2;
 	script_process(s, 10, "child", script_thread(s, 0, "parent", NULL));

@@ -55,13 +55,14 @@ static void read_switch(struct reading *reading, const Perfetto__FtraceBundle *b
 static char *events(const char *options, const char *pattern)
 {
 	shell_ok("$WEFT export t.weft --format perfetto %s -o t.pftrace", options);
-	char *bytes;
+	g_autofree char *bytes = NULL;
 	gsize size;
 	cr_assert(g_file_get_contents("t.pftrace", &bytes, &size, NULL));
 	Perfetto__Trace *trace = perfetto__trace__unpack(NULL, size, (uint8_t *)bytes);
 	cr_assert_not_null(trace);
 
-	struct reading reading = {g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL),
+	struct reading reading = {g_hash_table_new(NULL, NULL),
+				  g_hash_table_new_full(NULL, NULL, NULL, g_free),
 				  g_string_new(NULL)};
 	for (size_t i = 0; i < trace->n_packet; i++) {
 		const Perfetto__Packet *packet = trace->packet[i];
@@ -78,6 +79,10 @@ static char *events(const char *options, const char *pattern)
 			read_switch(&reading, packet->ftrace_events);
 	}
 	cr_assert(g_file_set_contents("events", reading.text->str, -1, NULL));
+	g_string_free(reading.text, TRUE);
+	g_hash_table_unref(reading.names);
+	g_hash_table_unref(reading.tracks);
+	perfetto__trace__free_unpacked(trace, NULL);
 	return shell("grep -E '%s' events", pattern).out;
 }
 
