@@ -169,7 +169,7 @@ void session_export(bool has_auxiliary_vector)
 		count++;
 	/* Some programs find the kernel's pairs by walking past the end of the environment. */
 	size_t words = 0;
-	while (has_auxiliary_vector && environ[count + 1 + words])
+	while (has_auxiliary_vector && environ && environ[count + 1 + words])
 		words += 2;
 	char **longer = map_private((count + 2 + words + 2) * sizeof *longer);
 	if (!longer)

@@ -116,7 +116,7 @@ static void *address_in(const struct link_map *library, const char *name, const 
 		.versions = dynamic_table(library, DT_VERSYM),
 		.version_definitions = dynamic_table(library, DT_VERDEF),
 	};
-	uint32_t index = find_symbol(&tables, name, version);
+	uint32_t index = tables.symbols ? find_symbol(&tables, name, version) : 0;
 	if (!index)
 		return NULL;
 

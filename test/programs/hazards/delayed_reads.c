@@ -10,6 +10,7 @@ static void delay(UNUSED int signal)
 	for (long end = now(CLOCK_MONOTONIC) + 4 * MILLISECOND; now(CLOCK_MONOTONIC) < end;)
 		continue;
 	if (++delays < 100)
+		/* NOLINTNEXTLINE(bugprone-signal-handler): a bare system call */
 		setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 100}, NULL);
 }
 
