@@ -143,8 +143,7 @@ ring_reserve(struct ring_writer *ring, uint64_t used, uint64_t bytes)
 	if (__builtin_expect(bytes > to_end, 0)) {
 		if (used > ring->size - to_end - bytes)
 			return NULL;
-		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it takes full for unmapped
-		 */
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): never unmapped */
 		*(uint64_t *)(ring->bytes + offset) = to_end / 8;
 		ring->head += to_end;
 		return (struct record *)ring->bytes;
