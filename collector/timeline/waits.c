@@ -87,7 +87,9 @@ static void finish_wait(struct replay *replay, struct thread *thread, uint64_t t
 	wakes_leave(replay, wait, joined);
 	if (joined && wait->told.waker_index != NO_THREAD)
 		states_woken_at(thread, wait->told.wake_time);
-	if (wait->told.class != WAIT_IO || !stayed_on_cpu(thread))
+	/* A lock call that is refused, as for EDEADLK, has waited for nobody. */
+	bool was_refused = wait->told.class == WAIT_LOCK && wait->told.result == RESULT_FAILED;
+	if (!was_refused && (wait->told.class != WAIT_IO || !stayed_on_cpu(thread)))
 		TELL(replay->waits, &thread->told, wait, &wait->told);
 	thread->waiting = false;
 	thread->last_operation = time;

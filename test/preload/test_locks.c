@@ -126,3 +126,10 @@ Test(locks, samples_show_no_try_that_the_program_did_not_make)
 		cr_skip_test("there are no CPU samples here");
 	cr_assert_null(strstr(json_dumps(functions, 0), "trylock"));
 }
+
+Test(locks, a_refused_lock_call_is_no_contention)
+{
+	json_t *lock = lock_named(record_and_report("", "record/every_call"), "checked_lock");
+	assert_number(json_number_at(lock, "acquisitions"), 1);
+	assert_number(json_number_at(lock, "contentions"), 0);
+}

@@ -27,6 +27,11 @@ static int pipe_ends[2];
 
 static void mutexes(void)
 {
+	static pthread_mutex_t checked_lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+
+	CHECK(!pthread_mutex_lock(&checked_lock) && pthread_mutex_lock(&checked_lock) == EDEADLK);
+	CHECK(!pthread_mutex_unlock(&checked_lock));
+
 	CHECK(!pthread_mutex_init(&mutex, NULL));
 	CHECK(!pthread_mutex_lock(&mutex) && !pthread_mutex_unlock(&mutex));
 	CHECK(!pthread_mutex_timedlock(&mutex, REAL_MS(1)) && !pthread_mutex_unlock(&mutex));
