@@ -39,7 +39,7 @@ static void expect_known_counts(const char *counters, const char *name)
 	if (!report && g_getenv("EXPECT_HARDWARE_COUNTERS"))
 		cr_assert_fail("%s is unavailable: %s", name, reason);
 	if (!report) {
-		cr_log_warn("%s is unavailable: %s", name, reason);
+		fprintf(stderr, "skipped: %s is unavailable: %s\n", name, reason);
 		cr_skip_test("this machine does not count %s", name);
 	}
 
