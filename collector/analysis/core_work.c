@@ -1,6 +1,6 @@
 #include "analysis/core_work.h"
 
-#include "timeline/numbers.h"
+#include "base/numbers.h"
 
 #include <math.h>
 
@@ -65,15 +65,10 @@ static double counted(const struct run *run, const struct core_work *work, const
 	return NAN;
 }
 
-static int by_key(const void *a, const void *b)
-{
-	return compare_numbers(((const struct core *)a)->key, ((const struct core *)b)->key);
-}
-
 struct work_summary *core_table_finish(struct core_table *table, uint64_t recorded_ns)
 {
 	struct work_summary *summary = g_new(struct work_summary, 1);
-	g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_keys(table->cores), by_key);
+	g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_keys(table->cores), compare_keys);
 
 	*summary = (struct work_summary){table->units, table->tasks,
 					 g_array_new(false, false, sizeof(struct core_work))};

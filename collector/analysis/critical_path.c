@@ -1,7 +1,7 @@
 /* Notes where each thread was let go by another, then walks those crossings back from the end. */
 #include "analysis/path_route.h"
 #include "analysis/task_graph.h"
-#include "timeline/numbers.h"
+#include "base/numbers.h"
 
 enum {
 	MAX_TASK_DEPTH = 256,

@@ -4,7 +4,7 @@
  */
 #include "analysis/deadlocks.h"
 
-#include "timeline/numbers.h"
+#include "base/numbers.h"
 
 enum {
 	/* A reader that has waited this long among readers is not just slow to wake. */

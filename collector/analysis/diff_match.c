@@ -5,7 +5,7 @@
  * lines.
  */
 #include "analysis/diff.h"
-#include "timeline/numbers.h"
+#include "base/numbers.h"
 
 enum {
 	MOST_PASSES = 6

@@ -1,6 +1,6 @@
 /* Builds the graph of which locks were taken inside which. */
 #include "analysis/order_graph.h"
-#include "timeline/numbers.h"
+#include "base/numbers.h"
 
 enum {
 	MAX_HELD = 64,

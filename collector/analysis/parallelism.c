@@ -1,6 +1,6 @@
 #include "analysis/parallelism.h"
 
-#include "timeline/numbers.h"
+#include "base/numbers.h"
 
 struct parallelism_meter {
 	uint64_t from, slice_ns;

@@ -1,6 +1,6 @@
 /* The critical path by function. Switch records say how long it ran, and samples say in what. */
 #include "analysis/path_route.h"
-#include "timeline/numbers.h"
+#include "base/numbers.h"
 
 #include <string.h>
 
@@ -125,15 +125,11 @@ static uint64_t take_part(uint64_t weight, uint64_t *weights_left, uint64_t *lef
 	return part;
 }
 
-static int by_key(const void *a, const void *b)
-{
-	return compare_numbers(((const struct weight *)a)->key, ((const struct weight *)b)->key);
-}
-
 static void count_weights(struct tallies *tallies, struct path_profile *profile,
 			  uint64_t sampled_ns, uint64_t kernel_ns, uint64_t preempted_ns)
 {
-	g_autoptr(GList) weights = g_list_sort(g_hash_table_get_keys(profile->weights), by_key);
+	g_autoptr(GList) weights =
+		g_list_sort(g_hash_table_get_keys(profile->weights), compare_keys);
 	uint64_t *totals = profile->total_ns;
 
 	for (const GList *link = weights; link; link = link->next) {

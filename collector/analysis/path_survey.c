@@ -1,6 +1,6 @@
 /* The critical path's second replay: clips spans, holds and samples to its legs. */
 #include "analysis/path_route.h"
-#include "timeline/numbers.h"
+#include "base/numbers.h"
 
 enum {
 	MAX_PIECES = 1 << 21,
@@ -283,11 +283,6 @@ static int longest_holder_first(const void *a, const void *b)
 			       ((const struct path_holder *)a)->ns);
 }
 
-static int by_key(const void *a, const void *b)
-{
-	return compare_numbers(((const struct holding *)a)->key, ((const struct holding *)b)->key);
-}
-
 /* A holder known only by its site joins the heaviest whole stack that has that site. */
 static void fold_sites(GArray *holders, const struct definitions *definitions)
 {
@@ -319,7 +314,7 @@ static void fold_sites(GArray *holders, const struct definitions *definitions)
 
 static void total_locks(GArray *locks, GHashTable *holdings, const struct definitions *definitions)
 {
-	g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_keys(holdings), by_key);
+	g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_keys(holdings), compare_keys);
 	for (const GList *link = sorted; link;) {
 		struct path_lock lock = {
 			.object = (uint32_t)(((const struct holding *)link->data)->key >> 32),

@@ -1,6 +1,6 @@
 #include "analysis/profile.h"
 
-#include "timeline/numbers.h"
+#include "base/numbers.h"
 
 struct metric {
 	GHashTable *entries; /* a set of struct profile_entry */
@@ -62,13 +62,13 @@ static gint heaviest_first(gconstpointer left, gconstpointer right)
 {
 	const struct profile_entry *a = *(void *const *)left, *b = *(void *const *)right;
 	if (a->weight != b->weight)
-		return a->weight > b->weight ? -1 : 1;
+		return compare_numbers(b->weight, a->weight);
 	if (a->thread_index != b->thread_index)
-		return a->thread_index < b->thread_index ? -1 : 1;
+		return compare_numbers(a->thread_index, b->thread_index);
 	if (a->stack != b->stack)
-		return a->stack < b->stack ? -1 : 1;
+		return compare_numbers(a->stack, b->stack);
 	if (a->object != b->object)
-		return a->object < b->object ? -1 : 1;
+		return compare_numbers(a->object, b->object);
 	return a->call != b->call ? (int)a->call - (int)b->call : g_strcmp0(a->leaf, b->leaf);
 }
 

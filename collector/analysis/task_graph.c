@@ -1,6 +1,6 @@
 #include "analysis/task_graph.h"
 
-#include "timeline/numbers.h"
+#include "base/numbers.h"
 
 static guint task_hash(const void *key)
 {

@@ -4,7 +4,7 @@
  */
 #include "analysis/core_work.h"
 #include "analysis/task_graph.h"
-#include "timeline/numbers.h"
+#include "base/numbers.h"
 
 enum {
 	MAX_TASK_DEPTH = 256,

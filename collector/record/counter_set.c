@@ -1,5 +1,6 @@
 #include "record/counter_set.h"
 
+#include "base/numbers.h"
 #include "record/counter_list.h"
 #include "record/machine.h"
 #include "trace/format.h"
@@ -51,7 +52,7 @@ bool counter_set_check(const char *list, GError **error)
 static int by_pmu(const void *a, const void *b)
 {
 	const struct core_type *first = a, *second = b;
-	return (first->pmu > second->pmu) - (first->pmu < second->pmu);
+	return compare_numbers(first->pmu, second->pmu);
 }
 
 /* A core's PMU lists its `cpus`; the others have a `cpumask` or nothing. */

@@ -1,5 +1,6 @@
 #include "record/stacks.h"
 
+#include "base/numbers.h"
 #include "record/namer.h"
 #include "symbols/unwinder.h"
 
@@ -39,7 +40,7 @@ static guint hash_list(gconstpointer key)
 	uint64_t hash = list->extent;
 	for (uint32_t i = 0; i < list->count; i++)
 		hash = hash * 31 + list->words[i];
-	return (guint)((hash * UINT64_C(0x9e3779b97f4a7c15)) >> 32);
+	return hash_number(hash);
 }
 
 static gboolean same_list(gconstpointer left, gconstpointer right)

@@ -1,10 +1,12 @@
 #include "symbols/ranges.h"
 
+#include "base/numbers.h"
+
 static int compare_starts(const void *one, const void *other)
 {
 	const struct range *a = one, *b = other;
 
-	return (a->start > b->start) - (a->start < b->start);
+	return compare_numbers(a->start, b->start);
 }
 
 void ranges_sort(GArray *ranges)

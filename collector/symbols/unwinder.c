@@ -1,5 +1,6 @@
 #include "symbols/unwinder.h"
 
+#include "base/numbers.h"
 #include "symbols/module.h"
 #include "symbols/unwind_tables.h"
 
@@ -46,7 +47,7 @@ static guint hash_location(const void *key)
 {
 	const struct location *code = key;
 
-	return (guint)(((code->address ^ (uintptr_t)code->module) * 0x9e3779b97f4a7c15) >> 32);
+	return hash_number(code->address ^ (uintptr_t)code->module);
 }
 
 static gboolean same_location(const void *one, const void *other)

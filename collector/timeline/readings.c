@@ -111,20 +111,14 @@ void readings_subtract(const struct replay *replay, const struct thread *thread,
 		*allocator = (struct allocator_delta){UNMEASURED, UNMEASURED, UNMEASURED};
 }
 
-static void accumulate(uint64_t *total, uint64_t value)
-{
-	if (value != UNMEASURED)
-		*total = *total == UNMEASURED ? value : *total + value;
-}
-
 void readings_close(struct replay *replay, struct thread *thread, bool exited)
 {
 	struct allocator_delta allocator;
 	readings_subtract(replay, thread, &thread->base, thread->counters_read, replay->deltas,
 			  &allocator);
-	accumulate(&thread->told.allocator.calls, allocator.calls);
-	accumulate(&thread->told.allocator.bytes, allocator.bytes);
-	accumulate(&thread->told.allocator.ns, allocator.ns);
+	add_measured(&thread->told.allocator.calls, allocator.calls);
+	add_measured(&thread->told.allocator.bytes, allocator.bytes);
+	add_measured(&thread->told.allocator.ns, allocator.ns);
 
 	if (thread->has_switches || thread->switches_read)
 		thread->told.switches = thread->latest.switches;
@@ -137,7 +131,7 @@ void readings_close(struct replay *replay, struct thread *thread, bool exited)
 		enum counter_source source =
 			g_array_index(replay->run->counters, struct run_counter, i).source;
 		struct counter_delta *total = &thread->counters[i];
-		accumulate(&total->value, replay->deltas[i].value);
+		add_measured(&total->value, replay->deltas[i].value);
 		if (source == COUNTER_SWITCHES)
 			total->value = thread->told.switches;
 		if (source == COUNTER_READ && total->value != UNMEASURED)

@@ -1,7 +1,7 @@
 /* The state of a replay, shared by the files of this folder and by no other. */
 #pragma once
 
-#include "timeline/numbers.h"
+#include "base/numbers.h"
 #include "timeline/timeline.h"
 
 #include <sys/queue.h>

@@ -11,6 +11,13 @@
 
 /* A time or count that was not measured. */
 #define UNMEASURED UINT64_MAX
+
+/* A sum is UNMEASURED until one of its terms is not. */
+static inline void add_measured(uint64_t *sum, uint64_t term)
+{
+	if (term != UNMEASURED)
+		*sum = *sum == UNMEASURED ? term : *sum + term;
+}
 #define NO_THREAD UINT32_MAX
 
 struct timeline_filter {

@@ -1,5 +1,6 @@
 #include "trace/merge.h"
 
+#include "base/numbers.h"
 #include "trace/reader.h"
 #include "trace/renumbering.h"
 #include "trace/run_union.h"
@@ -60,9 +61,9 @@ struct merge *merge_new(const char *output, GError **error)
 	return merge;
 }
 
-static int compare_numbers(const void *a, const void *b)
+static int compare_ids(const void *a, const void *b)
 {
-	return (a > b) - (a < b);
+	return compare_numbers(GPOINTER_TO_UINT(a), GPOINTER_TO_UINT(b));
 }
 
 bool merge_add(struct merge *merge, struct trace *trace, int64_t offset_ns, GError **error)
@@ -71,7 +72,7 @@ bool merge_add(struct merge *merge, struct trace *trace, int64_t offset_ns, GErr
 
 	source->trace = trace;
 	source->threads = g_hash_table_new(NULL, NULL);
-	source->live = g_tree_new(compare_numbers);
+	source->live = g_tree_new(compare_ids);
 	source->position = merge->sources->len;
 	g_ptr_array_add(merge->sources, source);
 
@@ -176,9 +177,7 @@ static int compare_sources(const void *first, const void *second, void *context 
 {
 	const struct source *a = first, *b = second;
 
-	if (a->time != b->time)
-		return a->time < b->time ? -1 : 1;
-	return (a->position > b->position) - (a->position < b->position);
+	return compare_numbers(a->time, b->time) ?: compare_numbers(a->position, b->position);
 }
 
 /* Returns the sources in order of their first events, and the number of all their events. */

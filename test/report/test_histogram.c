@@ -1,4 +1,5 @@
 #include "analysis/histogram.h"
+#include "base/numbers.h"
 
 #include <criterion/criterion.h>
 #include <glib.h>
@@ -8,7 +9,7 @@
 static int ascending(const void *left, const void *right)
 {
 	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-	return (a > b) - (a < b);
+	return compare_numbers(a, b);
 }
 
 Test(histogram, percentiles_are_within_two_percent_at_any_scale)

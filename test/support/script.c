@@ -1,5 +1,6 @@
 #include "support/script.h"
 
+#include "base/numbers.h"
 #include "support/harness.h"
 #include "trace/writer.h"
 
@@ -410,7 +411,7 @@ static void define_all(struct script *script, struct trace_writer *writer)
 static int compare_times(const void *left, const void *right)
 {
 	const struct event *const *a = left, *const *b = right;
-	return ((*a)->time > (*b)->time) - ((*a)->time < (*b)->time);
+	return compare_numbers((*a)->time, (*b)->time);
 }
 
 static void write_event(struct script *script, struct trace_writer *writer,

@@ -1,12 +1,6 @@
 /* Sums of figures that may not have been measured. */
 #include "analysis/summary/table.h"
 
-static void add_measured(uint64_t *sum, uint64_t term)
-{
-	if (term != UNMEASURED)
-		*sum = *sum == UNMEASURED ? term : *sum + term;
-}
-
 struct counter_delta *counters_new(const struct summary *summary)
 {
 	guint count = trace_run(summary->trace)->counters->len;

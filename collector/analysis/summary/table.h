@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/summary.h"
-#include "timeline/numbers.h"
+#include "base/numbers.h"
 
 struct table {
 	/* The observer's context is the table's own state. */

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "timeline/numbers.h"
+#include "base/numbers.h"
 #include "timeline/timeline.h"
 
 enum step_kind {

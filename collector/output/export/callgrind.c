@@ -2,6 +2,7 @@
  * Callgrind's call graph, with every metric as an event. Readers add up repeated lines, so each
  * stack is written as it comes: a call for each pair of frames, and a cost for the innermost.
  */
+#include "base/numbers.h"
 #include "base/text.h"
 #include "output/export/weighted_stacks.h"
 
@@ -79,7 +80,7 @@ static gint by_stack(gconstpointer left, gconstpointer right)
 {
 	const struct profile_entry *a = left, *b = right;
 	if (a->stack != b->stack)
-		return a->stack < b->stack ? -1 : 1;
+		return compare_numbers(a->stack, b->stack);
 	return a->call != b->call ? (int)a->call - (int)b->call : g_strcmp0(a->leaf, b->leaf);
 }
 

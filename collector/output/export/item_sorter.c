@@ -1,5 +1,7 @@
 #include "output/export/item_sorter.h"
 
+#include "base/numbers.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -23,13 +25,13 @@ static gint compare_items(gconstpointer left, gconstpointer right)
 {
 	const struct item *a = left, *b = right;
 	if (a->begin != b->begin)
-		return a->begin < b->begin ? -1 : 1;
+		return compare_numbers(a->begin, b->begin);
 	if (a->kind != b->kind)
 		return a->kind - b->kind;
 	if (a->end != b->end)
-		return a->end > b->end ? -1 : 1;
+		return compare_numbers(b->end, a->end);
 	/* Regions arrive when they end, so the inner of two alike comes first. */
-	return a->kind == ITEM_REGION ? (a->value > b->value) - (a->value < b->value) : 0;
+	return a->kind == ITEM_REGION ? compare_numbers((uint64_t)a->value, (uint64_t)b->value) : 0;
 }
 
 struct item_sorter *item_sorter_new(size_t capacity)
@@ -106,7 +108,7 @@ static gint compare_readers(gconstpointer left, gconstpointer right, gpointer un
 	(void)unused;
 	const struct run_reader *a = left, *b = right;
 	gint order = compare_items(&a->window[a->at], &b->window[b->at]);
-	return order ? order : (a->end > b->end) - (a->end < b->end);
+	return order ? order : compare_numbers(a->end, b->end);
 }
 
 static void merge(struct item_sorter *sorter, void (*visit)(void *, const struct item *),

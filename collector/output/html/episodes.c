@@ -1,9 +1,9 @@
 #include "output/html/episodes.h"
 
+#include "base/numbers.h"
 #include "base/text.h"
 #include "output/html/category.h"
 #include "output/html/packed.h"
-#include "timeline/numbers.h"
 
 enum {
 	SHARES_KEPT = 3

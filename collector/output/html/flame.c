@@ -1,8 +1,8 @@
 /* The tree grows from its root, the widest frame first, so what is left out is never built. */
 #include "output/html/flame.h"
 
+#include "base/numbers.h"
 #include "output/html/packed.h"
-#include "timeline/numbers.h"
 
 struct node {
 	struct node *parent;

@@ -1,8 +1,8 @@
 #include "output/html/series.h"
 
 #include "analysis/parallelism.h"
+#include "base/numbers.h"
 #include "output/html/packed.h"
-#include "timeline/numbers.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "output/html/tracks.h"
 
+#include "base/numbers.h"
 #include "output/html/packed.h"
-#include "timeline/numbers.h"
 
 enum {
 	/* Threads and cores always get a track; the rest only while there are fewer than this. */

@@ -1,8 +1,8 @@
 /* What the sections of the text report share. */
 #pragma once
 
+#include "base/numbers.h"
 #include "output/report/report.h"
-#include "timeline/numbers.h"
 
 struct text_report {
 	struct sheet *sheet;

@@ -2,6 +2,7 @@
 
 #include "analysis/deadlocks.h"
 #include "analysis/derived.h"
+#include "base/numbers.h"
 #include "output/report/text.h"
 
 #include <math.h>
@@ -178,10 +179,10 @@ static int compare_threads(const void *a, const void *b, void *context)
 		enum use use = (enum use)(view->sort - COLUMN_FIRST_USE);
 		uint64_t x = activity_use_ns(&first->activity, use),
 			 y = activity_use_ns(&second->activity, use);
-		order = (x < y) - (x > y);
+		order = compare_numbers(y, x);
 	}
 	if (!order)
-		order = (first->tid > second->tid) - (first->tid < second->tid);
+		order = compare_numbers(first->tid, second->tid);
 	return view->reversed ? -order : order;
 }
 

@@ -1,4 +1,4 @@
-/* Arithmetic on times, and tables keyed by two numbers. For the replay and its observers. */
+/* Arithmetic on times, and tables keyed by two numbers. */
 #pragma once
 
 #include <glib.h>
@@ -27,9 +27,20 @@ static inline uint64_t pair_key(uint32_t high, uint32_t low)
 }
 
 /* Before GLib 2.76, g_int64_hash() looks at the low half alone. */
+static inline guint hash_number(uint64_t number)
+{
+	return (guint)(number * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+}
+
 static inline guint pair_hash(const void *key)
 {
-	return (guint)(*(const uint64_t *)key * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+	return hash_number(*(const uint64_t *)key);
+}
+
+/* For sorting entries that start with their 64-bit key. */
+static inline int compare_keys(const void *a, const void *b)
+{
+	return compare_numbers(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
 /* A set of entries that each start with their 64-bit key. */
