@@ -324,15 +324,6 @@ struct critical_path *path_finder_finish(struct path_finder *finder,
 	return path;
 }
 
-struct critical_path *critical_path_of(struct trace *trace, const struct timeline_filter *filter)
-{
-	struct path_finder *finder = path_finder_new(trace, filter);
-	struct timeline_observer observer = path_finder_observer(finder);
-	struct timeline_totals totals;
-	timeline_replay(trace, filter, &observer, 1, &totals);
-	return path_finder_finish(finder, &totals);
-}
-
 void critical_path_free(struct critical_path *path)
 {
 	if (!path)

@@ -83,6 +83,4 @@ struct timeline_observer path_finder_observer(struct path_finder *finder);
 struct critical_path *path_finder_finish(struct path_finder *finder,
 					 const struct timeline_totals *totals);
 
-/* All three steps, with a replay of its own. */
-struct critical_path *critical_path_of(struct trace *trace, const struct timeline_filter *filter);
 void critical_path_free(struct critical_path *path);

@@ -36,8 +36,6 @@ static void on_span(void *context, const struct span *span)
 			&g_array_index(meter->slices, struct parallelism_slice, i);
 		uint64_t ns = excess(MIN(span->end, slice->end), MAX(span->begin, slice->begin));
 		slice->state_ns[span->state] += ns;
-		if (span->state == STATE_BLOCKED && span->wait_class == WAIT_LOCK)
-			slice->lock_wait_ns += ns;
 		if (span->end <= slice->end)
 			break;
 	}

@@ -7,7 +7,6 @@
 struct parallelism_slice {
 	uint64_t begin, end;
 	uint64_t state_ns[STATE_COUNT];
-	uint64_t lock_wait_ns; /* of the blocked time */
 };
 
 struct parallelism {

@@ -26,7 +26,7 @@ GHashTable *task_graph_new(void)
 	return g_hash_table_new_full(task_hash, task_equal, task_free, NULL);
 }
 
-struct task *task_graph_task(GHashTable *graph, uint32_t process, int64_t id)
+static struct task *task_of(GHashTable *graph, uint32_t process, int64_t id)
 {
 	struct task key = {
 		.id = id, .process = process, .thread_index = NO_THREAD, .end = UINT64_MAX};
@@ -43,16 +43,16 @@ void task_graph_declare(GHashTable *graph, uint32_t process, const struct event 
 {
 	if (!event->value_count || (int64_t)event->values[0] == event->value)
 		return;
-	struct task *task = task_graph_task(graph, process, event->value);
+	struct task *task = task_of(graph, process, event->value);
 	if (!task->earlier)
 		task->earlier = g_ptr_array_new();
-	g_ptr_array_add(task->earlier, task_graph_task(graph, process, (int64_t)event->values[0]));
+	g_ptr_array_add(task->earlier, task_of(graph, process, (int64_t)event->values[0]));
 }
 
 struct task *task_graph_begin(GHashTable *graph, const struct timeline_thread *thread,
 			      const struct event *event)
 {
-	struct task *task = task_graph_task(graph, thread->process, event->value);
+	struct task *task = task_of(graph, thread->process, event->value);
 	task->thread_index = thread->index;
 	task->end = UINT64_MAX;
 	return task;

@@ -14,7 +14,6 @@ struct task {
 
 /* A set of struct task. */
 GHashTable *task_graph_new(void);
-struct task *task_graph_task(GHashTable *graph, uint32_t process, int64_t id);
 /* Takes a TASK_DEPENDS event. */
 void task_graph_declare(GHashTable *graph, uint32_t process, const struct event *event);
 /* Takes a TASK_BEGIN event. */

@@ -2,7 +2,8 @@
 
 #include <glib.h>
 
-void *queue_extend(struct record_queue *queue, size_t bytes)
+/* Returns the place for this many more bytes, a multiple of 8. Earlier pointers become invalid. */
+static void *queue_extend(struct record_queue *queue, size_t bytes)
 {
 	size_t size = queue_size(queue);
 

@@ -19,9 +19,7 @@ static inline size_t queue_size(const struct record_queue *queue)
 	return queue->end - queue->begin;
 }
 
-/* Returns the place for this many more bytes, a multiple of 8. Earlier pointers become invalid. */
-void *queue_extend(struct record_queue *queue, size_t bytes);
-/* Appends a record with room for its body, and returns it. */
+/* Appends a record with room for its body, and returns it. Earlier ones may move. */
 struct record *queue_add(struct record_queue *queue, struct record header, size_t body_words);
 void queue_clear(struct record_queue *queue);
 

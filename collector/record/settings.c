@@ -100,11 +100,6 @@ static const char *const group_words[] = {EVENT_GROUPS(GROUP_NAME) "default", "a
 #define BIT_IF_DEFAULT(id, name, is_default, ...) | ((is_default) ? GROUP_BIT(GROUP_##id) : 0)
 static const uint32_t default_groups = 0 EVENT_GROUPS(BIT_IF_DEFAULT);
 
-const char *settings_group_name(enum event_group group)
-{
-	return group_words[group];
-}
-
 static bool read_events(struct settings *settings, const char *value, GError **error)
 {
 	const uint32_t sets[] = {default_groups, GROUP_BIT(GROUP_COUNT) - 1, 0};

@@ -42,8 +42,5 @@ void settings_free(struct settings *settings);
 /* The flags of `weft record`. Parsing one sets its variable in *environment (g_environ_setenv). */
 GOptionGroup *settings_option_group(char ***environment);
 
-/* "lock" for GROUP_LOCK. */
-const char *settings_group_name(enum event_group group);
-
 /* The trace's path, with %n, %p, %h and %r filled in. The caller frees it. */
 char *settings_output_path(const struct settings *settings, const char *program, pid_t pid);

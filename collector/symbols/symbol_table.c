@@ -4,7 +4,8 @@
 #include <stdbool.h>
 #include <string.h>
 
-Elf_Scn *section_of_type(Elf *elf, uint32_t type)
+/* The first section of a type, or NULL. `elf` may be NULL. */
+static Elf_Scn *section_of_type(Elf *elf, uint32_t type)
 {
 	GElf_Shdr header;
 

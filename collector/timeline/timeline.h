@@ -147,7 +147,6 @@ struct wait {
 	uint64_t release_time;
 	uint32_t releaser_stack;
 	uint64_t held_since;   /* when the hold began whose release let it go, if one did */
-	bool last_arrival;     /* at a barrier: the others waited for this one */
 	uint32_t joined_index; /* the thread that a join found ended, however long ago; or NO_THREAD
 				*/
 	uint32_t joined_tid;   /* for a join, where it is known; else 0 */

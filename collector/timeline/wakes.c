@@ -265,9 +265,8 @@ void wakes_leave(struct replay *replay, struct open_wait *wait, uint32_t joined)
 	dequeue(wait);
 	if (told->result != RESULT_OK && is_woken_singly(wait))
 		pass_wake_on(wait);
-	if (cause.thread_index == told->thread->index) {
-		told->last_arrival = told->class == WAIT_BARRIER;
-	} else if (is_known(cause)) {
+	/* The last to arrive at a barrier is its own cause, and was woken by nobody. */
+	if (is_known(cause) && cause.thread_index != told->thread->index) {
 		told->waker_index = cause.thread_index;
 		told->wake_time = CLAMP(cause.time, told->begin, told->end);
 		told->waker_stack = cause.stack;

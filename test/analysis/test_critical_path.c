@@ -23,7 +23,13 @@ TestSuite(parallelism, .init = three_threads);
 
 static void walk(uint64_t end, struct timeline_filter filter)
 {
-	path = critical_path_of(script_open(s, end), &filter);
+	struct trace *trace = script_open(s, end);
+	struct path_finder *finder = path_finder_new(trace, &filter);
+	struct timeline_observer observer = path_finder_observer(finder);
+	struct timeline_totals totals;
+
+	timeline_replay(trace, &filter, &observer, 1, &totals);
+	path = path_finder_finish(finder, &totals);
 	pieces = g_string_new(NULL);
 	for (guint i = 0; i < path->pieces->len; i++) {
 		const struct path_piece *piece = &g_array_index(path->pieces, struct path_piece, i);
@@ -214,6 +220,6 @@ Test(parallelism, over_time)
 	assert_number(result->slices->len, 2);
 	assert_number(slices[0].state_ns[STATE_RUNNING], 70);
 	assert_number(slices[1].state_ns[STATE_RUNNING], 50);
-	assert_number(slices[1].lock_wait_ns, 50);
+	assert_number(slices[1].state_ns[STATE_BLOCKED], 50);
 	parallelism_free(result);
 }

@@ -137,18 +137,3 @@ Test(command, a_cut_trace_is_reported_as_such)
 	expect_at(shell_json("$WEFT report --json t.weft"), "run/complete", "false");
 	expect_match(shell_ok("$WEFT report t.weft | head -4"), "^Warning: .*incomplete");
 }
-
-Test(command, streamed_json_equals_the_value)
-{
-	struct trace *trace = script_open(small("waiter"), 100 * US);
-	struct analysis *analysis = analysis_run(trace, &TIMELINE_EVERYTHING, NULL, 0);
-	json_t *value = report_json(analysis, 0);
-	g_autofree char *whole = json_dumps(value, JSON_REAL_PRECISION(9));
-	g_autofree char *streamed =
-		json_dumps(shell_json("$WEFT report --json script.weft"), JSON_REAL_PRECISION(9));
-
-	cr_expect_str_eq(whole, streamed);
-	json_decref(value);
-	analysis_free(analysis);
-	trace_close(trace);
-}

@@ -80,7 +80,6 @@ static void meet_twice(void)
 	assert_woken(heard, a, 0, c, 40);
 	assert_woken(heard, b, 0, c, 40);
 	assert_woken(heard, c, 1, b, 80);
-	cr_assert(heard_wait(heard, c, 0)->last_arrival);
 	assert_number(heard_wait(heard, c, 0)->waker_index, NO_THREAD);
 }
 

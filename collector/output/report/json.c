@@ -171,8 +171,10 @@ static void add_tables(struct sink *sink, unsigned top)
 	sink_add(sink, "calls", calls_of(summary));
 }
 
-static void add_all(struct sink *sink, const struct analysis *analysis, unsigned top)
+void report_write_json(const struct analysis *analysis, unsigned top, FILE *out)
 {
+	struct sink *sink = &(struct sink){.summary = analysis->summary, .out = out};
+
 	sink_add(sink, "schema", json_integer(1));
 	sink_add(sink, "run", run_of(analysis));
 	sink_add(sink, "hosts", hosts_of(trace_run(analysis->trace)));
@@ -180,17 +182,5 @@ static void add_all(struct sink *sink, const struct analysis *analysis, unsigned
 	json_add_path(sink, analysis, top);
 	json_add_findings(sink, analysis, top);
 	sink_close(sink);
-}
-
-void report_write_json(const struct analysis *analysis, unsigned top, FILE *out)
-{
-	add_all(&(struct sink){.summary = analysis->summary, .out = out}, analysis, top);
 	fputc('\n', out);
-}
-
-json_t *report_json(const struct analysis *analysis, unsigned top)
-{
-	struct sink sink = {.summary = analysis->summary, .object = json_object()};
-	add_all(&sink, analysis, top);
-	return sink.object;
 }

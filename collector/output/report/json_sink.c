@@ -21,19 +21,15 @@ static void write_key(struct sink *sink, const char *key)
 
 void sink_add(struct sink *sink, const char *key, json_t *value)
 {
-	if (sink->object) {
-		json_put(sink->object, key, value);
-	} else {
-		write_key(sink, key);
-		write_value(value, sink->out);
-	}
+	write_key(sink, key);
+	write_value(value, sink->out);
 }
 
 void sink_rows(struct sink *sink, const char *key, const GPtrArray *rows, unsigned top,
 	       json_row_maker make)
 {
-	if (!rows || !rows->len || sink->object) {
-		sink_add(sink, key, rows ? json_rows(sink->summary, rows, top, make) : json_null());
+	if (!rows || !rows->len) {
+		sink_add(sink, key, rows ? json_array() : json_null());
 		return;
 	}
 	write_key(sink, key);
@@ -54,19 +50,12 @@ void sink_elements(struct sink *sink, const char *key, GArray *rows, unsigned to
 
 struct sink sink_open(struct sink *sink, const char *key)
 {
-	struct sink inner = {.summary = sink->summary, .out = sink->out, .depth = sink->depth + 1};
-
-	if (sink->object)
-		json_put(sink->object, key, inner.object = json_object());
-	else
-		write_key(sink, key);
-	return inner;
+	write_key(sink, key);
+	return (struct sink){.summary = sink->summary, .out = sink->out, .depth = sink->depth + 1};
 }
 
 void sink_close(struct sink *sink)
 {
-	if (sink->object)
-		return;
 	start_line(sink, "", 0);
 	fputc('}', sink->out);
 }

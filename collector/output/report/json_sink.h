@@ -1,5 +1,5 @@
 /*
- * Takes the members of an object, and either builds it or writes it out row by row. As Jansson
+ * Writes the members of an object out as they come, and its tables row by row. As Jansson
  * values, the rows of 100,000 locks would take hundreds of megabytes.
  */
 #pragma once
@@ -10,7 +10,6 @@
 
 struct sink {
 	const struct summary *summary;
-	json_t *object; /* or else */
 	FILE *out;
 	int depth;
 	bool started;

@@ -19,5 +19,3 @@ void report_write_text(const struct analysis *analysis, const struct report_opti
 		       FILE *out);
 /* Row by row, so that long tables take no memory. */
 void report_write_json(const struct analysis *analysis, unsigned top, FILE *out);
-/* The same as one value. */
-json_t *report_json(const struct analysis *analysis, unsigned top);
