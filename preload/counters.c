@@ -29,8 +29,10 @@ int counters_open(struct thread *thread)
 	for (uint32_t i = 0; i < plan->event_count; i++) {
 		struct perf_event_attr attributes = counter_event_attr(&plan->events[i]);
 		bool leads = plan->events[i].group_size;
-		/* A member that joins a running software group counts nothing until the next
-		 * switch. */
+		/*
+		 * A member that joins a running software group counts nothing until the next
+		 * switch.
+		 */
 		attributes.disabled = plan->events[i].group_size > 1;
 		long fd = system_call(SYS_perf_event_open, &attributes, thread->tid, -1,
 				      leads ? -1 : leader, PERF_FLAG_FD_CLOEXEC);

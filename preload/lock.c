@@ -36,7 +36,8 @@ void lock_log_acquired(enum call call, void *lock, const struct unwind_frame *ca
 			thread_leave(self);
 			return;
 		}
-		/* An outer hold of a recursive lock would else take this one's release for its own.
+		/*
+		 * An outer hold of a recursive lock would else take this one's release for its own.
 		 */
 		if (unlikely(held_find(self, lock)))
 			held_log(self, lock, now);

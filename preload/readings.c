@@ -24,8 +24,10 @@ void readings_open(struct thread *thread)
 	int error = recording.settings.counters.event_count ? counters_open(thread) : 0;
 	if (error)
 		log_notice(thread, NOTICE_NO_COUNTERS, (uint64_t)error);
-	/* With no switch records, only this tells preemption from blocking, and it goes with the
-	 * thread. */
+	/*
+	 * With no switch records, only this tells preemption from blocking, and it goes with the
+	 * thread.
+	 */
 	if (!recording.settings.has_switches && descriptors_have_room(1)) {
 		int fd = proc_open_schedstat(thread->tid);
 		if (fd >= 0)

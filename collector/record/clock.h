@@ -9,8 +9,8 @@ struct clock_reading {
 
 struct recording_clock {
 	bool use_cycles;
-	int64_t namespace_offset; /* the kernel's streams ignore time namespaces, so we take it off
-				   */
+	/* The kernel's streams ignore time namespaces, so we take it off. */
+	int64_t namespace_offset;
 	uint64_t zero_ns;
 	struct clock_reading first, latest;
 	double ns_per_tick;

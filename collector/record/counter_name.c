@@ -14,20 +14,20 @@ struct generic {
 
 #define SOFTWARE(id) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id
 #define HARDWARE(id) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id
-#define CACHE_EVENT(name, description, cache, operation, result)                                   \
-	{                                                                                          \
-		name, NULL, description, PERF_TYPE_HW_CACHE,                                       \
-			PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_OP_##operation << 8 |    \
-				PERF_COUNT_HW_CACHE_RESULT_##result << 16                          \
-	}
-#define CACHE(name, what, cache)                                                                   \
-	CACHE_EVENT(name "-loads", what " reads", cache, READ, ACCESS),                            \
-		CACHE_EVENT(name "-load-misses", what " reads that missed", cache, READ, MISS),    \
-		CACHE_EVENT(name "-stores", what " writes", cache, WRITE, ACCESS),                 \
-		CACHE_EVENT(name "-store-misses", what " writes that missed", cache, WRITE, MISS), \
-		CACHE_EVENT(name "-prefetches", what " prefetches", cache, PREFETCH, ACCESS),      \
-		CACHE_EVENT(name "-prefetch-misses", what " prefetches that missed", cache,        \
-			    PREFETCH, MISS)
+/* clang-format off */
+#define CACHE_EVENT(name, description, cache, operation, result) \
+	{name, NULL, description, PERF_TYPE_HW_CACHE,            \
+	 PERF_COUNT_HW_CACHE_##cache |                           \
+	 PERF_COUNT_HW_CACHE_OP_##operation << 8 |               \
+	 PERF_COUNT_HW_CACHE_RESULT_##result << 16}
+#define CACHE(name, what, cache)                                                           \
+	CACHE_EVENT(name "-loads", what " reads", cache, READ, ACCESS),                    \
+	CACHE_EVENT(name "-load-misses", what " reads that missed", cache, READ, MISS),    \
+	CACHE_EVENT(name "-stores", what " writes", cache, WRITE, ACCESS),                 \
+	CACHE_EVENT(name "-store-misses", what " writes that missed", cache, WRITE, MISS), \
+	CACHE_EVENT(name "-prefetches", what " prefetches", cache, PREFETCH, ACCESS),      \
+	CACHE_EVENT(name "-prefetch-misses", what " prefetches that missed", cache, PREFETCH, MISS)
+/* clang-format on */
 
 /* The kernel maps these to each processor, so they work on one that libpfm4 has not met. */
 static const struct generic generics[] = {

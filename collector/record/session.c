@@ -89,7 +89,8 @@ void session_close(struct session *session)
 {
 	ringing = NULL;
 	if (session->header) {
-		/* Sequentially consistent: a process that sees us gone has seen our last answers.
+		/*
+		 * Sequentially consistent: a process that sees us gone has seen our last answers.
 		 */
 		session->header->collector = 0;
 		munmap(session->header, shared_round_up(sizeof *session->header));

@@ -20,8 +20,8 @@ struct slot_source {
 		bool is_gone;                  /* nothing will write to it again */
 		bool is_ending; /* as of the last drain, and the kernel will not tell of its end */
 		bool has_own_pids; /* it is in another pid namespace */
-		bool is_hidden; /* we cannot find it there, so we will never know that it has gone
-				 */
+		/* We cannot find it there, so we will never know that it has gone. */
+		bool is_hidden;
 		uint64_t expected_since;
 		uint64_t announced_io; /* ticks */
 		uint64_t lost_reported;

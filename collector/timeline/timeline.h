@@ -146,10 +146,10 @@ struct wait {
 	uint32_t releaser_index; /* or NO_THREAD */
 	uint64_t release_time;
 	uint32_t releaser_stack;
-	uint64_t held_since;   /* when the hold began whose release let it go, if one did */
-	uint32_t joined_index; /* the thread that a join found ended, however long ago; or NO_THREAD
-				*/
-	uint32_t joined_tid;   /* for a join, where it is known; else 0 */
+	uint64_t held_since; /* when the hold began whose release let it go, if one did */
+	/* The thread that a join found ended, however long ago; or NO_THREAD. */
+	uint32_t joined_index;
+	uint32_t joined_tid;              /* for a join, where it is known; else 0 */
 	const struct blame_share *shares; /* for a lock */
 	size_t share_count;
 };

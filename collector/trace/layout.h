@@ -4,8 +4,8 @@
 #include "trace/block.h"
 
 struct layout {
-	GArray *blocks; /* struct block, in file order, each inside the file and with a sound header
-			 */
+	/* Of struct block, in file order, each inside the file and with a sound header. */
+	GArray *blocks;
 	uint64_t size;
 	uint64_t start_time, end_time;
 	char *flaw; /* what is wrong with the file, such as "is cut short"; NULL if nothing is */

@@ -18,8 +18,10 @@ static uint32_t add_host(struct run *all, struct run_host host)
 		if (!g_str_equal(known->name, host.name))
 			continue;
 		known->cpu_count = MAX(known->cpu_count, host.cpu_count);
-		/* Ranks that are bound to fewer cores than the host has are bound to different
-		 * ones. */
+		/*
+		 * Ranks that are bound to fewer cores than the host has are bound to different
+		 * ones.
+		 */
 		known->usable_cpus = MIN(known->usable_cpus + host.usable_cpus, known->cpu_count);
 		known->cpu_quota = MAX(known->cpu_quota, host.cpu_quota);
 		known->throttled_ns = MAX(known->throttled_ns, host.throttled_ns);

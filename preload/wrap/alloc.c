@@ -91,8 +91,10 @@ EXPORT void free(void *memory)
 		REAL(free)(memory);
 }
 
-/* AddressSanitizer refuses to start unless it is first, for fear of another malloc. Ours is its
- * own. */
+/*
+ * AddressSanitizer refuses to start unless it is first, for fear of another malloc. Ours is its
+ * own.
+ */
 EXPORT const char *__asan_default_options(void);
 
 const char *__asan_default_options(void)

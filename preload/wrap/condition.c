@@ -35,6 +35,8 @@ static clockid_t clock_of(const pthread_cond_t *condition)
 										 : CLOCK_REALTIME;
 }
 
+#define REAL_CONDITION(call, version) REAL_AS(pthread_cond_##call, "pthread_cond_" #call, version)
+
 /* One version of the six calls that have two. `name` gives each wrapper's name in C. */
 #define CONDITION_CALLS(name, version, clock)                                                      \
 	EXPORT __typeof__(pthread_cond_wait) name(wait);                                           \
@@ -44,40 +46,34 @@ static clockid_t clock_of(const pthread_cond_t *condition)
 	int name(wait)(pthread_cond_t * condition, pthread_mutex_t * mutex)                        \
 	{                                                                                          \
 		return CONDITION_WAIT(CALL_pthread_cond_wait, condition, mutex, 0,                 \
-				      REAL_AS(pthread_cond_wait, "pthread_cond_wait",              \
-					      version)(condition, mutex));                         \
+				      REAL_CONDITION(wait, version)(condition, mutex));            \
 	}                                                                                          \
 	int name(timedwait)(pthread_cond_t * condition, pthread_mutex_t * mutex,                   \
 			    const struct timespec *time)                                           \
 	{                                                                                          \
 		return CONDITION_WAIT(CALL_pthread_cond_timedwait, condition, mutex,               \
 				      timeout_at(clock, time),                                     \
-				      REAL_AS(pthread_cond_timedwait, "pthread_cond_timedwait",    \
-					      version)(condition, mutex, time));                   \
+				      REAL_CONDITION(timedwait, version)(condition, mutex, time)); \
 	}                                                                                          \
 	int name(signal)(pthread_cond_t * condition)                                               \
 	{                                                                                          \
-		return CONDITION_WAKE(                                                             \
-			CALL_pthread_cond_signal, condition,                                       \
-			REAL_AS(pthread_cond_signal, "pthread_cond_signal", version)(condition));  \
+		return CONDITION_WAKE(CALL_pthread_cond_signal, condition,                         \
+				      REAL_CONDITION(signal, version)(condition));                 \
 	}                                                                                          \
 	int name(broadcast)(pthread_cond_t * condition)                                            \
 	{                                                                                          \
 		return CONDITION_WAKE(CALL_pthread_cond_broadcast, condition,                      \
-				      REAL_AS(pthread_cond_broadcast, "pthread_cond_broadcast",    \
-					      version)(condition));                                \
+				      REAL_CONDITION(broadcast, version)(condition));              \
 	}                                                                                          \
 	int name(init)(pthread_cond_t * condition, const pthread_condattr_t *attributes)           \
 	{                                                                                          \
 		return OBJECT_LIFETIME(CALL_pthread_cond_init, condition, 0,                       \
-				       REAL_AS(pthread_cond_init, "pthread_cond_init",             \
-					       version)(condition, attributes));                   \
+				       REAL_CONDITION(init, version)(condition, attributes));      \
 	}                                                                                          \
 	int name(destroy)(pthread_cond_t * condition)                                              \
 	{                                                                                          \
 		return OBJECT_LIFETIME(CALL_pthread_cond_destroy, condition, 0,                    \
-				       REAL_AS(pthread_cond_destroy, "pthread_cond_destroy",       \
-					       version)(condition));                               \
+				       REAL_CONDITION(destroy, version)(condition));               \
 	}
 
 #ifdef __x86_64__

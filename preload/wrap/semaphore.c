@@ -3,8 +3,10 @@
 
 #include <semaphore.h>
 
-/* Takes it if it is free, as the blocking calls would. Only sem_clockwait is then no cancellation
- * point. */
+/*
+ * Takes it if it is free, as the blocking calls would. Only sem_clockwait is then no cancellation
+ * point.
+ */
 static bool take_if_free(sem_t *semaphore, struct lock_deadline deadline, bool cancels)
 {
 	int saved_errno = errno;

@@ -3,7 +3,8 @@
 
 static json_t *record_ledger(const char *path, int microseconds)
 {
-	return shell_json("WEFT_OUTPUT=%s LD_PRELOAD=$LIBWEFT $PROGRAMS/report/ledger %d", path, microseconds);
+	return shell_json("WEFT_OUTPUT=%s LD_PRELOAD=$LIBWEFT $PROGRAMS/report/ledger %d", path,
+			  microseconds);
 }
 
 Test(recordings, counts_are_exact_and_times_agree_with_the_program)
@@ -17,7 +18,8 @@ Test(recordings, counts_are_exact_and_times_agree_with_the_program)
 	expect_number(ledger, "acquisitions", 20);
 	cr_expect_leq(json_number_at(ledger, "wait_ns"), waited_ns * 1.01);
 	cr_expect_geq(json_number_at(ledger, "wait_ns"), waited_ns / 2);
-	cr_expect_geq(json_number_at(ledger, "hold_ns"), json_number_at(measured, "slept_ns") * 0.99);
+	cr_expect_geq(json_number_at(ledger, "hold_ns"),
+		      json_number_at(measured, "slept_ns") * 0.99);
 	expect_at(ledger, "waiters/0/site/function", "'clerk'");
 	expect_at(ledger, "holders/0/site/function", "'audit'");
 	cr_expect_gt(json_number_at(at(ledger, "holders/0"), "asleep_ns"), 0);
@@ -26,8 +28,10 @@ Test(recordings, counts_are_exact_and_times_agree_with_the_program)
 	expect_number(json_find(at(report, "pools"), "name", "counter-*"), "threads", 2);
 	expect_number(json_find(at(report, "waits"), "call", "usleep"), "count", 10);
 	expect_number(report, "regions/0/count", 10);
-	expect_number(report, "critical_path/length_ns", json_number_at(at(report, "run"), "wall_ns"));
-	expect_match(shell_ok("$WEFT report t.weft"), "held by .* audit \\(ledger.c:\\d+\\).*asleep");
+	expect_number(report, "critical_path/length_ns",
+		      json_number_at(at(report, "run"), "wall_ns"));
+	expect_match(shell_ok("$WEFT report t.weft"),
+		     "held by .* audit \\(ledger.c:\\d+\\).*asleep");
 }
 
 Test(recordings, diff_matches_rows_across_runs)

@@ -5,10 +5,7 @@
 
 #include <criterion/criterion.h>
 
-#define OF_FIRST(what, ...)                                                                        \
-	{                                                                                          \
-		.thread = 1, .kind = EVENT_##what, __VA_ARGS__                                     \
-	}
+#define OF_FIRST(what, ...) ((struct event){.thread = 1, .kind = EVENT_##what, __VA_ARGS__})
 #define PROBLEM_OF(...)                                                                            \
 	problem_of((const struct event[]){__VA_ARGS__},                                            \
 		   sizeof((const struct event[]){__VA_ARGS__}) / sizeof(struct event))
@@ -18,7 +15,7 @@ static const char *problem_of(const struct event *events, size_t count)
 {
 	struct trace_writer *writer = story_writer("t.weft", NULL);
 
-	trace_writer_event(writer, &(struct event)OF_FIRST(THREAD_START));
+	trace_writer_event(writer, &OF_FIRST(THREAD_START));
 	for (size_t i = 0; i < count; i++)
 		trace_writer_event(writer, &events[i]);
 	finish(writer, 0);
