@@ -1,4 +1,5 @@
-# make lint: formatting, clang-tidy, shellcheck and the page's checks. `make format` reformats.
+# make lint: formatting, the order of the stages, shellcheck, the page's checks and clang-tidy.
+# `make format` reformats.
 
 # Releases of clang-format lay code out differently, so the one that the tree follows comes first.
 CLANG_FORMAT ?= $(if $(shell command -v clang-format-14),clang-format-14,clang-format)
@@ -11,8 +12,8 @@ SHELL_SCRIPTS = $(shell grep -rlsIE --exclude-dir=node_modules \
 	'^.!/(usr/)?bin/(env )?(ba)?sh$$' .ci $(LINTED_FOLDERS))
 TIDY_TARGETS := $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 
-.PHONY: lint lint-format lint-tidy lint-shell lint-page format $(TIDY_TARGETS)
-lint: lint-format lint-shell lint-page lint-tidy
+.PHONY: lint lint-format lint-stages lint-tidy lint-shell lint-page format $(TIDY_TARGETS)
+lint: lint-format lint-stages lint-shell lint-page lint-tidy
 
 format:
 	$(Q)$(CLANG_FORMAT) -i $(C_FILES)
@@ -20,6 +21,10 @@ format:
 lint-format:
 	$(call say,FMT,"$(words $(C_FILES)) files")
 	$(Q)$(CLANG_FORMAT) --dry-run --Werror $(C_FILES)
+
+lint-stages:
+	$(call say,DEPS,collector)
+	$(Q)scripts/lint-stages
 
 lint-shell:
 	$(call say,SH,"$(words $(SHELL_SCRIPTS)) scripts")
