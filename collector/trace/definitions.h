@@ -13,9 +13,9 @@ struct frame {
 	const char *function; /* demangled; "libfoo.so+0x1a2b" where there is no symbol */
 	const char *file;     /* as the compiler recorded it */
 	const char *module;   /* the path of the program or library */
+	uint64_t address;     /* in the module, as addr2line takes it */
 	uint32_t line;
-	uint64_t address; /* in the module, as addr2line takes it */
-	bool inlined;     /* into the next frame */
+	bool inlined; /* into the next frame */
 };
 
 enum stack_extent {

@@ -73,7 +73,7 @@ Test(round_trip, definitions_and_their_limits)
 	trace_writer_define_string(writer, 1, "new\n\"\xff");
 	trace_writer_define_string(writer, 2, name->str);
 	trace_writer_define_frame(writer, 9,
-				  &(struct frame){"f", "a.c", "/m", 7, UINT64_MAX, true});
+				  &(struct frame){"f", "a.c", "/m", UINT64_MAX, 7, true});
 	trace_writer_define_stack(writer, 9,
 				  &(struct stack){STACK_WHOLE, TRACE_MAX_STACK_DEPTH + 1, frames});
 	trace_writer_define_object(writer, 3,

@@ -276,8 +276,9 @@ json_t *json_function_row(const struct summary *summary G_GNUC_UNUSED, const voi
 			  unsigned top G_GNUC_UNUSED)
 {
 	const struct function_row *function = row;
-	json_t *json =
-		json_frame(function->frame ?: &(struct frame){function->name, "", "", 0, 0, false});
+	json_t *json = json_frame(
+		function->frame
+			?: &(struct frame){.function = function->name, .file = "", .module = ""});
 
 	json_put_count(json, "ns", function->total_ns);
 	json_put_count(json, "self_ns", function->self_ns);
