@@ -18,7 +18,9 @@ GPtrArray *summary_warnings(const struct summary *summary)
 	GPtrArray *warnings = g_ptr_array_new_with_free_func(g_free);
 
 	warn_of(warnings, totals->lost_events, "Events lost",
-		"Counts and times are too low. Record with a larger --buffer, or --on-full wait.");
+		"Counts and times are too low. If a buffer was full, record with a larger "
+		"--buffer, or --on-full wait. Calls from a signal handler that interrupts weft "
+		"are lost with any setting.");
 	warn_of(warnings, totals->lost_kernel_events, "Kernel records lost",
 		"Thread states, cores and CPU samples are approximate.");
 	for (guint i = 0; i < recorded->len; i++)
