@@ -3,7 +3,7 @@
 
 ALL_SUITES := $(sort $(patsubst test/%/,%,$(dir $(wildcard test/*/test_*.c))))
 SUITES ?= $(ALL_SUITES)
-TEST_FLAGS := $(COLLECTOR_FLAGS) -Itest -Ipreload
+TEST_FLAGS := $(COLLECTOR_FLAGS) -Itest -Ipreload $(if $(SANITIZE),-DSANITIZED)
 TEST_WARNINGS := -Wall -Wextra -Wno-missing-field-initializers -Wno-psabi $(if $(WERROR),-Werror)
 
 PROGRAM_SOURCES := $(wildcard $(addprefix test/programs/,*.c *.cc */*.c */*.cc))
@@ -34,12 +34,10 @@ $(BUILD)/objects/test/%.o: test/%.c
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(TEST_FLAGS) $(TEST_WARNINGS) -O1 -g $(SANITIZE_FLAGS) -MMD -MP -c -o $@ $<
 
-$(BUILD)/support.a: $(call objects,$(wildcard test/support/*.c))
-	@rm -f $@
-	$(Q)$(AR) qcs $@ $^
+SUPPORT_OBJECTS := $(call objects,$(wildcard test/support/*.c))
 
 define suite_rule
-$(BUILD)/test/$(1): $(call objects,$(wildcard test/$(1)/*.c)) $(BUILD)/support.a $(BUILD)/stages.a
+$(BUILD)/test/$(1): $(call objects,$(wildcard test/$(1)/*.c)) $(SUPPORT_OBJECTS) $(BUILD)/stages.a
 	$$(call say,LINK,$$@)
 	@mkdir -p $$(@D)
 	$$(Q)$$(CC) $$(SANITIZE_FLAGS) $$(LDFLAGS) -o $$@ $$^ -lcriterion $$(COLLECTOR_LIBS) -ldl -lrt

@@ -2,27 +2,26 @@
 
 #include <criterion/criterion.h>
 #include <ftw.h>
+#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Criterion ends a test's process without freeing anything, and so do the tests. */
-static GPtrArray *kept;
-
-static void *keep(void *memory)
+/*
+ * A test frees nothing, so its own process is not searched for leaks. The programs that it runs
+ * do not hold this function, and are.
+ */
+const char *__asan_default_options(void)
 {
-	if (!kept)
-		kept = g_ptr_array_new();
-	g_ptr_array_add(kept, memory);
-	return memory;
+	return "detect_leaks=0";
 }
 
 const char *built(const char *relative)
 {
 	g_autofree char *binary = g_file_read_link("/proc/self/exe", NULL);
 	g_autofree char *folder = g_build_filename(binary, "..", "..", relative, NULL);
-	return keep(g_canonicalize_filename(folder, NULL));
+	return g_canonicalize_filename(folder, NULL);
 }
 
 const char *source(const char *relative)
@@ -30,8 +29,10 @@ const char *source(const char *relative)
 	static char *checkout;
 	if (!checkout)
 		checkout = g_get_current_dir();
-	return keep(g_build_filename(checkout, relative, NULL));
+	return g_build_filename(checkout, relative, NULL);
 }
+
+#define SANITIZER_LOG "sanitizer-report"
 
 static char *scratch_folder;
 
@@ -58,9 +59,26 @@ const char *scratch(void)
 	g_setenv("WEFT", built("weft"), TRUE);
 	g_setenv("LIBWEFT", built("libweft.so"), TRUE);
 	g_setenv("PROGRAMS", built("programs"), TRUE);
+#ifdef SANITIZED
+	g_setenv("ASAN_OPTIONS", g_strdup_printf("log_path=%s/" SANITIZER_LOG, scratch_folder),
+		 TRUE);
+#endif
 	/* Else a Criterion binary among our descendants would take itself for a worker. */
 	g_unsetenv("BXFI_MAP");
 	return scratch_folder;
+}
+
+/* A leak only makes weft exit with 1, which a pipe hides and a test of an error expects. */
+static void assert_no_sanitizer_report(const char *command)
+{
+	g_autofree char *pattern = g_build_filename(scratch(), SANITIZER_LOG ".*", NULL);
+	char *report = NULL;
+	glob_t found;
+
+	if (glob(pattern, 0, NULL, &found) != 0)
+		return;
+	g_file_get_contents(found.gl_pathv[0], &report, NULL, NULL);
+	cr_assert_fail("%s\n%.3000s", command, report ?: found.gl_pathv[0]);
 }
 
 static struct outcome run(const char *command)
@@ -73,8 +91,7 @@ static struct outcome run(const char *command)
 	cr_assert(g_spawn_sync(scratch(), (char **)argv, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL,
 			       &outcome.out, &outcome.err, &status, &error),
 		  "cannot run %s", command);
-	keep(outcome.out);
-	keep(outcome.err);
+	assert_no_sanitizer_report(command);
 	outcome.status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 	return outcome;
 }
@@ -91,7 +108,7 @@ static char *run_ok(const char *command)
 	({                                                                                         \
 		va_list arguments;                                                                 \
 		va_start(arguments, format);                                                       \
-		char *text = keep(g_strdup_vprintf(format, arguments));                            \
+		char *text = g_strdup_vprintf(format, arguments);                                  \
 		va_end(arguments);                                                                 \
 		text;                                                                              \
 	})
@@ -112,7 +129,7 @@ json_t *shell_json(const char *format, ...)
 	json_error_t error;
 	json_t *json = json_loads(text, 0, &error);
 	cr_assert(json, "not JSON (%s):\n%.2000s", error.text, text);
-	return keep(json);
+	return json;
 }
 
 void record(const char *variables, const char *program)

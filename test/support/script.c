@@ -27,17 +27,6 @@ struct script {
 	uint32_t thread_count;
 };
 
-/* Keeps what tests never free in sight of the leak checker. */
-static GPtrArray *kept;
-
-static void *keep(void *pointer)
-{
-	if (!kept)
-		kept = g_ptr_array_new();
-	g_ptr_array_add(kept, pointer);
-	return pointer;
-}
-
 static struct names names_new(void)
 {
 	return (struct names){g_hash_table_new(g_str_hash, g_str_equal), g_ptr_array_new()};
@@ -66,7 +55,7 @@ static uint32_t names_number(struct names *names, const char *text)
 
 struct script *script_new(void)
 {
-	struct script *script = keep(g_new(struct script, 1));
+	struct script *script = g_new(struct script, 1);
 	*script = (struct script){
 		.run = run_new(),
 		.events = g_ptr_array_new(),
@@ -168,7 +157,7 @@ struct event *script_event(struct actor *actor, uint64_t time, enum event_kind k
 static struct actor *start_actor(struct script *script, uint64_t time, const char *name,
 				 const struct actor *creator, uint32_t process)
 {
-	struct actor *actor = keep(g_new(struct actor, 1));
+	struct actor *actor = g_new(struct actor, 1);
 	uint32_t index = script->thread_count++;
 	*actor = (struct actor){.script = script,
 				.id = index + 1,
@@ -450,5 +439,5 @@ struct trace *script_open(struct script *script, uint64_t end)
 	script_write(script, end, "script.weft");
 	struct trace *trace = trace_open("script.weft", &error);
 	cr_assert(trace, "%s", error->message);
-	return keep(trace);
+	return trace;
 }
