@@ -6,17 +6,10 @@
 
 #define MS 1e6
 
-static json_t *at(json_t *json, const char *key)
-{
-	json_t *member = json_object_get(json, key);
-	cr_assert(member, "no \"%s\"", key);
-	return member;
-}
-
 static json_t *first(json_t *json, const char *key)
 {
-	cr_assert_gt(json_array_size(at(json, key)), 0, "no %s", key);
-	return json_array_get(at(json, key), 0);
+	cr_assert_gt(json_array_size(member(json, key)), 0, "no %s", key);
+	return json_array_get(member(json, key), 0);
 }
 
 static const char *function_at(json_t *stack, size_t depth)
@@ -37,11 +30,11 @@ static json_t *report_of(const char *prefix, const char *program, char **out)
 static void blames_the_sleeping_holder(const char *prefix)
 {
 	json_t *report = report_of(prefix, "timeline/culprit", NULL);
-	json_t *holder = first(json_find(at(report, "locks"), "name", "cache_lock"), "holders");
-	json_t *path_lock = first(at(report, "critical_path"), "locks");
+	json_t *holder = first(json_find(member(report, "locks"), "name", "cache_lock"), "holders");
+	json_t *path_lock = first(member(report, "critical_path"), "locks");
 
-	cr_assert_str_eq(function_at(at(holder, "stack"), 0), "slow_rebuild");
-	cr_assert_str_eq(function_at(at(holder, "stack"), 1), "rebuilder");
+	cr_assert_str_eq(function_at(member(holder, "stack"), 0), "slow_rebuild");
+	cr_assert_str_eq(function_at(member(holder, "stack"), 1), "rebuilder");
 	assert_at_least(json_number_at(holder, "wait_ns"), 50 * MS);
 	assert_at_least(json_number_at(holder, "asleep_ns"), 49 * MS);
 	assert_at_least(json_number_at(path_lock, "ns"), 50 * MS);
@@ -62,7 +55,7 @@ static void states_match_the_kernels(const char *prefix)
 	char *out;
 	double running, queued;
 	json_t *report = report_of(prefix, "timeline/crowded_core", &out);
-	json_t *napper = json_find(at(report, "threads"), "name", "napper");
+	json_t *napper = json_find(member(report, "threads"), "name", "napper");
 	if (sscanf(out, "%lf %lf", &running, &queued) != 2)
 		cr_skip_test("this kernel keeps no schedstat");
 
@@ -85,12 +78,13 @@ Test(recorded, time_queued_after_a_sleep_without_perf)
 Test(recorded, the_critical_path_crosses_threads_and_processes)
 {
 	json_t *report = record_and_report("WEFT_SAMPLE_HZ=1000", "timeline/relay");
-	json_t *path = at(report, "critical_path"), *functions = at(path, "functions"), *row;
+	json_t *path = member(report, "critical_path"), *functions = member(path, "functions"),
+	       *row;
 	size_t i;
 
 	assert_number(json_number_at(path, "length_ns"),
-		      json_number_at(at(report, "run"), "wall_ns"));
-	assert_number(json_array_size(at(path, "threads")), 3);
+		      json_number_at(member(report, "run"), "wall_ns"));
+	assert_number(json_array_size(member(path, "threads")), 3);
 	if (json_is_null(functions))
 		cr_skip_test("there are no CPU samples here");
 	assert_at_least(json_number_at(json_find(functions, "function", "first_leg"), "ns"),
@@ -100,39 +94,39 @@ Test(recorded, the_critical_path_crosses_threads_and_processes)
 	assert_at_least(json_number_at(json_find(functions, "function", "child_leg"), "ns"),
 			20 * MS);
 	json_array_foreach(functions, i, row)
-		cr_assert_str_neq(json_string_value(at(row, "function")), "bystander");
+		cr_assert_str_neq(json_string_value(member(row, "function")), "bystander");
 }
 
 Test(recorded, a_killed_deadlock)
 {
 	json_t *report = report_of("", "timeline/deadlock", NULL);
-	json_t *member = json_find(at(first(report, "deadlocks"), "threads"), "holds", "right");
+	json_t *waiter = json_find(member(first(report, "deadlocks"), "threads"), "holds", "right");
 
-	assert_number(json_array_size(at(report, "deadlocks")), 1);
-	cr_assert_str_eq(json_string_value(at(member, "wants")), "left");
-	cr_assert_str_eq(function_at(at(member, "stack"), 0), "right_then_left");
+	assert_number(json_array_size(member(report, "deadlocks")), 1);
+	cr_assert_str_eq(json_string_value(member(waiter, "wants")), "left");
+	cr_assert_str_eq(function_at(member(waiter, "stack"), 0), "right_then_left");
 }
 
 Test(recorded, a_deadlock_through_a_join)
 {
 	json_t *deadlock = first(report_of("", "timeline/deadlock join", NULL), "deadlocks");
-	assert_number(json_array_size(at(deadlock, "tids")), 2);
+	assert_number(json_array_size(member(deadlock, "tids")), 2);
 }
 
 Test(recorded, an_inversion_without_false_alarms)
 {
 	json_t *report = record_and_report("WEFT_EVENTS=default,order", "timeline/inversion");
-	json_t *steps = at(first(report, "lock_order_inversions"), "threads");
+	json_t *steps = member(first(report, "lock_order_inversions"), "threads");
 
-	assert_number(json_array_size(at(report, "lock_order_inversions")), 1);
-	cr_assert_str_eq(json_string_value(at(json_find(steps, "holds", "left"), "wants")),
+	assert_number(json_array_size(member(report, "lock_order_inversions")), 1);
+	cr_assert_str_eq(json_string_value(member(json_find(steps, "holds", "left"), "wants")),
 			 "right");
-	assert_number(json_array_size(at(report, "deadlocks")), 0);
+	assert_number(json_array_size(member(report, "deadlocks")), 0);
 }
 
 Test(recorded, the_task_pool)
 {
 	json_t *report = record_and_report("", "timeline/task_pool");
-	assert_number(json_number_at(at(report, "work"), "tasks"), 36);
-	assert_number(json_array_size(at(report, "threads")), 2);
+	assert_number(json_number_at(member(report, "work"), "tasks"), 36);
+	assert_number(json_array_size(member(report, "threads")), 2);
 }

@@ -112,22 +112,9 @@ json_t *compare(const char *command)
 	return report;
 }
 
-json_t *member(json_t *object, const char *key)
-{
-	json_t *value = json_object_get(object, key);
-
-	cr_assert(value, "no \"%s\" in %.2000s", key, json_dumps(object, JSON_ENCODE_ANY));
-	return value;
-}
-
 size_t count_of(json_t *object, const char *key)
 {
 	return json_array_size(member(object, key));
-}
-
-json_t *lock_named(json_t *report, const char *name)
-{
-	return json_find(member(report, "locks"), "name", name);
 }
 
 double total(json_t *report, const char *table, const char *key, const char *value,

@@ -27,8 +27,7 @@ void require_perf(void);
  */
 void become_ordinary(const char *programs);
 
-/* Both commands must give the same output, errors and status. Skips if the first cannot run here.
- */
+/* Both must give the same output, errors and status. Skips if the first cannot run here. */
 void expect_same(const char *plain, const char *recorded);
 /* The report on t.weft, which must be whole and must verify. It may take a moment to appear. */
 json_t *whole_report(void);
@@ -36,9 +35,7 @@ json_t *whole_report(void);
 json_t *compare_with(const char *before, const char *command);
 json_t *compare(const char *command);
 
-json_t *member(json_t *object, const char *key);
 size_t count_of(json_t *object, const char *key);
-json_t *lock_named(json_t *report, const char *name);
 /* The sum of a figure over the rows of a table whose `key` is `value`; over all rows if NULL. */
 double total(json_t *report, const char *table, const char *key, const char *value,
 	     const char *figure);

@@ -2,11 +2,6 @@
 #include "support/assertions.h"
 #include "support/harness.h"
 
-static json_t *lock_named(json_t *report, const char *name)
-{
-	return json_find(json_object_get(report, "locks"), "name", name);
-}
-
 /* Over the locks whose names start so. */
 static double acquisitions_of(json_t *report, const char *prefix, size_t *lock_count)
 {

@@ -144,6 +144,13 @@ json_t *record_and_report(const char *variables, const char *program)
 	return shell_json("$WEFT report --json t.weft");
 }
 
+json_t *member(json_t *object, const char *key)
+{
+	json_t *value = json_object_get(object, key);
+	cr_assert(value, "no \"%s\" in %.2000s", key, json_dumps(object, JSON_ENCODE_ANY));
+	return value;
+}
+
 json_t *json_find(json_t *array, const char *key, const char *value)
 {
 	for (size_t i = 0; i < json_array_size(array); i++) {
@@ -155,12 +162,17 @@ json_t *json_find(json_t *array, const char *key, const char *value)
 	return NULL;
 }
 
+json_t *lock_named(json_t *report, const char *name)
+{
+	return json_find(member(report, "locks"), "name", name);
+}
+
 double json_number_at(json_t *object, const char *key)
 {
-	json_t *member = json_object_get(object, key);
-	cr_assert(json_is_number(member), "no number \"%s\" in %.2000s", key,
+	json_t *value = json_object_get(object, key);
+	cr_assert(json_is_number(value), "no number \"%s\" in %.2000s", key,
 		  json_dumps(object, JSON_ENCODE_ANY));
-	return json_number_value(member);
+	return json_number_value(value);
 }
 
 json_t *json_find_function(json_t *array, const char *function)

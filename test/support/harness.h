@@ -34,8 +34,12 @@ void record(const char *variables, const char *program);
 /* record(), then `weft report --json`. */
 json_t *record_and_report(const char *variables, const char *program);
 
+/* It must be there. */
+json_t *member(json_t *object, const char *key);
 /* The first object in `array` whose `key` is this string. It must be there. */
 json_t *json_find(json_t *array, const char *key, const char *value);
+/* The same among a report's locks. */
+json_t *lock_named(json_t *report, const char *name);
 /* A member that must be a number. */
 double json_number_at(json_t *object, const char *key);
 /* The first object in `array` whose "stack" starts in this function. It must be there. */
