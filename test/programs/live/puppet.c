@@ -2,12 +2,13 @@
  * Does what each line of its input says, and then answers with a line, so that a test knows
  * exactly what happened before and after it paused, resumed or looked at the recording.
  */
+#include "basics.h"
+
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #define NAMED_FUNCTION __attribute__((noinline)) static
@@ -18,13 +19,6 @@ static pthread_t holder, waiter;
 static pthread_barrier_t both_hold;
 static long waited_ns;
 
-static long now_ns(void)
-{
-	struct timespec now;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000000000L + now.tv_nsec;
-}
-
 static pthread_t start(const char *name, void *(*function)(void *), void *argument)
 {
 	pthread_t thread;
@@ -32,13 +26,6 @@ static pthread_t start(const char *name, void *(*function)(void *), void *argume
 		exit(1);
 	pthread_setname_np(thread, name);
 	return thread;
-}
-
-/* glibc sets a mutex's word to 2 when someone is about to sleep on it. */
-static void await_waiter(pthread_mutex_t *mutex)
-{
-	while (__atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) != 2)
-		usleep(1000);
 }
 
 NAMED_FUNCTION void *hog(void *unused)
@@ -52,9 +39,9 @@ NAMED_FUNCTION void *hog(void *unused)
 
 NAMED_FUNCTION void *starve(void *unused)
 {
-	long begin = now_ns();
+	long begin = clock_now(CLOCK_MONOTONIC);
 	pthread_mutex_lock(&hot_lock);
-	waited_ns = now_ns() - begin;
+	waited_ns = clock_now(CLOCK_MONOTONIC) - begin;
 	pthread_mutex_unlock(&hot_lock);
 	return unused;
 }

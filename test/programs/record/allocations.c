@@ -1,5 +1,5 @@
 /* The thread "allocator" makes 2,000 calls for 100,000 bytes in a region, and one slow call. */
-#include "common.h"
+#include "basics.h"
 #include "weft.h"
 
 #include <malloc.h>

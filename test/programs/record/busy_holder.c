@@ -2,7 +2,7 @@
  * A thread too busy to be logged holds one lock that another waits for, and another that nobody
  * does. Each hold lasts at least 30 ms.
  */
-#include "common.h"
+#include "basics.h"
 
 static pthread_mutex_t hot_lock = PTHREAD_MUTEX_INITIALIZER, rare_lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic int is_held;

@@ -1,5 +1,5 @@
 /* counter THREADS TIMES: each thread takes a shared lock and one of its own that many times. */
-#include "common.h"
+#include "basics.h"
 
 static pthread_mutex_t shared_lock = PTHREAD_MUTEX_INITIALIZER;
 static long times, total;

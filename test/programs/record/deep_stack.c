@@ -1,5 +1,5 @@
 /* Sleeps 200 times under four frames, so both before and after the unwind rules are learnt. */
-#include "common.h"
+#include "basics.h"
 
 static NOINLINE void innermost(void)
 {

@@ -1,5 +1,5 @@
 /* Makes each call that weft knows, in a way that has it recorded, and checks the result. */
-#include "common.h"
+#include "basics.h"
 
 #include <errno.h>
 #include <fcntl.h>

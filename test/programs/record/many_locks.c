@@ -1,5 +1,5 @@
 /* many_locks LOCKS ROUNDS: more locks than any count table holds, each taken once a round. */
-#include "common.h"
+#include "basics.h"
 
 int main(int argc, char **argv)
 {

@@ -1,5 +1,5 @@
 /* The thread "toucher" faults 1,000 pages in, 600 of them inside the region "most". */
-#include "common.h"
+#include "basics.h"
 #include "weft.h"
 
 #include <sys/mman.h>

@@ -1,5 +1,5 @@
 /* Two locks, one after the other at one address, taken by a thread too busy to be logged. */
-#include "common.h"
+#include "basics.h"
 
 static pthread_barrier_t step;
 static pthread_mutex_t *lock;

@@ -1,5 +1,5 @@
 /* "burner" uses 60 ms of CPU. "reader" blocks in read until then. Prints the burner's CPU time. */
-#include "common.h"
+#include "basics.h"
 
 static int pipe_ends[2];
 static _Atomic int is_reading;

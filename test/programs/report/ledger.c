@@ -3,11 +3,12 @@
  * take every lock of an array a known number of times. It prints, as JSON, how long the clerk's
  * calls and the keeper's sleeps took. Usage: ledger SLEEP_MICROSECONDS
  */
+#include "basics.h"
+
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 #include <weft.h>
 
@@ -22,20 +23,13 @@ static pthread_mutex_t shards[SHARDS];
 static sem_t held, served;
 static long long waited_ns, slept_ns;
 
-static long long now(void)
-{
-	struct timespec time;
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec * 1000000000LL + time.tv_nsec;
-}
-
 static __attribute__((noinline)) void audit(int microseconds)
 {
 	pthread_mutex_lock(&ledger);
 	sem_post(&held);
-	long long start = now();
+	long long start = clock_now(CLOCK_MONOTONIC);
 	usleep(microseconds);
-	slept_ns += now() - start;
+	slept_ns += clock_now(CLOCK_MONOTONIC) - start;
 	pthread_mutex_unlock(&ledger);
 	sem_wait(&served);
 }
@@ -45,9 +39,9 @@ static void *clerk(void *unused)
 	for (int round = 0; round < ROUNDS; round++) {
 		sem_wait(&held);
 		weft_begin("entry");
-		long long start = now();
+		long long start = clock_now(CLOCK_MONOTONIC);
 		pthread_mutex_lock(&ledger);
-		waited_ns += now() - start;
+		waited_ns += clock_now(CLOCK_MONOTONIC) - start;
 		pthread_mutex_unlock(&ledger);
 		weft_end();
 		sem_post(&served);

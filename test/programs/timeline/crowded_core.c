@@ -1,5 +1,5 @@
 /* A thread naps on a core that spinners keep busy, and prints the kernel's times for itself. */
-#include "timeline/common.h"
+#include "basics.h"
 
 #include <sched.h>
 #include <stdatomic.h>
@@ -26,7 +26,8 @@ static void *nap(void *unused)
 	}
 	FILE *file = fopen("/proc/thread-self/schedstat", "r");
 	if (file && fscanf(file, "%llu %llu", &running, &queued) == 2 && running)
-		printf("%llu %llu\n", (unsigned long long)cpu_ns(), queued);
+		printf("%llu %llu\n", (unsigned long long)clock_now(CLOCK_THREAD_CPUTIME_ID),
+		       queued);
 	return unused;
 }
 

@@ -1,5 +1,5 @@
 /* slow_rebuild sleeps for 50 ms while a thread waits for its lock, and unlocks by a tail call. */
-#include "timeline/common.h"
+#include "basics.h"
 
 #include <semaphore.h>
 

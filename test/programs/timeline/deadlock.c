@@ -1,5 +1,5 @@
 /* Two threads deadlock over two locks, or with `join` over a lock and a join. Then it is killed. */
-#include "timeline/common.h"
+#include "basics.h"
 
 #include <signal.h>
 

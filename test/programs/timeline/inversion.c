@@ -1,5 +1,5 @@
 /* One real inversion, of `left` and `right`, among three that cannot deadlock. */
-#include "timeline/common.h"
+#include "basics.h"
 
 #include <semaphore.h>
 

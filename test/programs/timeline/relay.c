@@ -1,5 +1,5 @@
 /* Three legs of 40 ms, in the main thread, another and a child process, beside a busy bystander. */
-#include "timeline/common.h"
+#include "basics.h"
 
 #include <sys/wait.h>
 

@@ -1,21 +1,13 @@
 /* Records the wall clock before and after one moment, to show where a merge has put that moment. */
+#include "basics.h"
 #include "weft.h"
 
-#include <time.h>
 #include <unistd.h>
-
-static int64_t wall_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
 
 int main(void)
 {
 	usleep(1000);
-	weft_value("before", wall_ns());
-	weft_value("after", wall_ns());
+	weft_value("before", clock_now(CLOCK_REALTIME));
+	weft_value("after", clock_now(CLOCK_REALTIME));
 	return 0;
 }

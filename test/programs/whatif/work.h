@@ -4,14 +4,13 @@
  */
 #pragma once
 
+#include "basics.h"
+
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 #include <unistd.h>
-
-/* Keeps a function a frame of its own, under its own name. */
-#define STEP static __attribute__((noinline))
 
 /* A fixed amount of arithmetic, not of time: a unit takes about a microsecond. */
 static inline void work(long units)
@@ -26,16 +25,6 @@ static inline void work(long units)
 static inline bool has_fix(int argc, char **argv, const char *fix)
 {
 	return argc > 1 && strcmp(argv[1], fix) == 0;
-}
-
-/* Each thread gets its number as its argument. */
-static inline void run_threads(long count, void *(*entry)(void *))
-{
-	pthread_t threads[16];
-	for (long i = 0; i < count; i++)
-		pthread_create(&threads[i], NULL, entry, (void *)i);
-	for (long i = 0; i < count; i++)
-		pthread_join(threads[i], NULL);
 }
 
 /* A bounded queue of items that are all alike. */

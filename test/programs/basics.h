@@ -8,6 +8,8 @@
 #include <unistd.h>
 
 #define NOINLINE __attribute__((noinline))
+/* Keeps a function a frame of its own, under its own name. */
+#define STEP static NOINLINE
 
 /* Unlike assert, it is never compiled out. */
 #define CHECK(condition)                                                                           \
@@ -31,14 +33,16 @@ static inline struct timespec in_ms(clockid_t clock, long ms)
 	return (struct timespec){due / 1000000000, due % 1000000000};
 }
 
-static inline void burn_ms(long ms)
+/* Uses this much CPU time in its caller's frame, nearly all of it in user mode. */
+static inline __attribute__((always_inline)) void burn_ms(long ms)
 {
 	for (long long end = clock_now(CLOCK_THREAD_CPUTIME_ID) + ms * 1000000;
 	     clock_now(CLOCK_THREAD_CPUTIME_ID) < end;)
-		for (volatile int i = 0; i < 10000; i++)
+		for (volatile int i = 0; i < 30000; i++)
 			continue;
 }
 
+/* Each thread gets its number as its argument. */
 static inline void run_threads(int count, void *(*routine)(void *))
 {
 	pthread_t threads[count];
