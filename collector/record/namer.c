@@ -239,12 +239,14 @@ static void define_object(struct namer *namer, const struct job *job)
 		return;
 	object.naming = NAMED_BY_USER;
 	if (!object.name && job->count && job->locations[0].module) {
-		object.name = name = symbolizer_variable(namer->symbolizer, job->locations[0]);
+		name = symbolizer_variable(namer->symbolizer, job->locations[0]);
+		object.name = name;
 		object.naming = NAMED_BY_VARIABLE;
 	}
 	if (!object.name) {
-		object.name = name = site ? frame_describe(&site->frame)
-					  : g_strdup_printf("0x%" PRIx64, object.address);
+		name = site ? frame_describe(&site->frame)
+			    : g_strdup_printf("0x%" PRIx64, object.address);
+		object.name = name;
 		object.naming = site ? NAMED_BY_SITE : NAMED_BY_ADDRESS;
 		if (!site || site->is_wrapper)
 			g_hash_table_add(namer->vaguely_named, GUINT_TO_POINTER(job->id));
