@@ -80,7 +80,6 @@ enum notice {
 	NOTICE_NO_COUNTERS, /* object: errno */
 	NOTICE_COUNTERS_CLOSED,
 	NOTICE_SANDBOXED,
-	NOTICE_COUNT
 };
 
 enum record_stack {

@@ -77,7 +77,7 @@ struct thread {
 	uint32_t tid;
 	pthread_t handle;
 	uint32_t suspended_image; /* while a child may be running on this thread's memory */
-	bool shares_memory_for_good, ignored, has_counters, in_allocator;
+	bool shares_memory_for_good, has_counters, in_allocator;
 	struct owned_fd schedstat;
 	uint64_t allocator_calls, allocator_bytes, allocator_ticks;
 

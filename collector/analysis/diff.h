@@ -32,7 +32,7 @@ double diff_change(double old, double new);
 /* UNMEASURED if locks were not recorded. */
 uint64_t diff_lock_wait_ns(const struct summary *summary);
 
-/* diff_match.c: each gives diff_rows in no particular order. */
+/* diff_match.c: each gives struct diff_row, in no particular order. */
 GPtrArray *diff_match_locks(const struct summary *old, const struct summary *new);
 GPtrArray *diff_match_pools(const struct summary *old, const struct summary *new);
 /* The new run's in its order, then those that only the old one has. */

@@ -254,7 +254,6 @@ static struct tracked_thread *add_thread(struct recorder *recorder, struct track
 		.tid = tid,
 		.process = g_rc_box_acquire(process),
 		.link.data = thread,
-		.start_time = recorder->time,
 		.has_run_since_poll = true,
 	};
 	for (size_t i = 0; i < USAGE_VALUE_COUNT; i++)

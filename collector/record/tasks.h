@@ -45,7 +45,6 @@ struct tracked_thread {
 	struct tracked_process *process;
 	GList link; /* in process->threads */
 	struct slot_source *slot;
-	uint64_t start_time;
 	bool ended, on_cpu, has_run_since_poll;
 	struct pending_wait wait;
 
