@@ -47,18 +47,6 @@ struct namer {
 	GHashTable *vaguely_named; /* object ids */
 };
 
-static guint hash_place(gconstpointer key)
-{
-	const struct location *location = key;
-	return g_int64_hash(&location->address) ^ g_direct_hash(location->module);
-}
-
-static gboolean same_place(gconstpointer left, gconstpointer right)
-{
-	const struct location *a = left, *b = right;
-	return a->module == b->module && a->address == b->address;
-}
-
 static guint hash_frame(gconstpointer key)
 {
 	const struct frame *frame = key;
@@ -86,7 +74,7 @@ struct namer *namer_new(void)
 	*namer = (struct namer){
 		.jobs = g_async_queue_new_full(free_job),
 		.symbolizer = symbolizer_new(),
-		.places = g_hash_table_new_full(hash_place, same_place, g_free, NULL),
+		.places = g_hash_table_new_full(location_hash, location_equal, g_free, NULL),
 		.frames = g_hash_table_new(hash_frame, same_frame),
 		.frames_by_id = g_ptr_array_new_with_free_func(g_free),
 		.sites = g_array_new(FALSE, TRUE, sizeof(uint32_t)),

@@ -1,6 +1,8 @@
 /* Which file is mapped where, in one process image. For use by one thread. */
 #pragma once
 
+#include "base/numbers.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -36,6 +38,21 @@ struct location {
 	struct module *module; /* NULL outside every module */
 	uint64_t address;      /* in the module's own numbering; as given if there is no module */
 };
+
+/* For tables of entries that start with their location. */
+static inline guint location_hash(const void *key)
+{
+	const struct location *location = key;
+
+	return hash_number(location->address ^ (uintptr_t)location->module);
+}
+
+static inline gboolean location_equal(const void *one, const void *other)
+{
+	const struct location *a = one, *b = other;
+
+	return a->module == b->module && a->address == b->address;
+}
 
 /* For code and for variables. */
 struct location address_space_locate(struct address_space *space, uint64_t address);

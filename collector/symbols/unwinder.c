@@ -1,6 +1,5 @@
 #include "symbols/unwinder.h"
 
-#include "base/numbers.h"
 #include "symbols/module.h"
 #include "symbols/unwind_tables.h"
 
@@ -43,26 +42,12 @@ struct walk {
 	bool interrupted;
 };
 
-static guint hash_location(const void *key)
-{
-	const struct location *code = key;
-
-	return hash_number(code->address ^ (uintptr_t)code->module);
-}
-
-static gboolean same_location(const void *one, const void *other)
-{
-	const struct location *a = one, *b = other;
-
-	return a->module == b->module && a->address == b->address;
-}
-
 struct unwinder *unwinder_new(void)
 {
 	struct unwinder *unwinder = g_new0(struct unwinder, 1);
 
 	unwinder->tables = unwind_tables_new();
-	unwinder->rules = g_hash_table_new_full(hash_location, same_location, g_free, NULL);
+	unwinder->rules = g_hash_table_new_full(location_hash, location_equal, g_free, NULL);
 	return unwinder;
 }
 
@@ -104,8 +89,8 @@ static union unwind_rule rule_at(struct unwinder *unwinder, struct location code
 	if (!code.module)
 		return (union unwind_rule){.kind = UNWIND_OPAQUE};
 
-	struct known_rule *recent = &unwinder->recent[hash_location(&code) >> (32 - RECENT_BITS)];
-	if (!same_location(&recent->code, &code))
+	struct known_rule *recent = &unwinder->recent[location_hash(&code) >> (32 - RECENT_BITS)];
+	if (!location_equal(&recent->code, &code))
 		*recent = *find_or_derive(unwinder, code);
 	return recent->rule;
 }
