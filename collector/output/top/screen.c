@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 enum {
@@ -90,9 +91,20 @@ static void paint_line(int row, const char *line)
 	attrset(A_NORMAL);
 }
 
+/* ncurses goes by SIGWINCH alone, and one that it missed would garble the screen for good. */
+static void follow_size(void)
+{
+	struct winsize size;
+
+	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row && size.ws_col &&
+	    is_term_resized(size.ws_row, size.ws_col))
+		resizeterm(size.ws_row, size.ws_col);
+}
+
 static void paint(struct screen *screen, const struct analysis *interval,
 		  const struct history *history)
 {
+	follow_size();
 	screen->terminal.width = (unsigned)COLS;
 	struct sheet *sheet = sheet_new(&screen->terminal);
 	view_draw(&screen->view, interval, history, sheet, (unsigned)LINES);
