@@ -7,6 +7,9 @@ enum {
 	/* Calls that did not wait. Past this rate they are counted instead. */
 	LOGGED_CALLS_PER_MS = 320,
 	LOGGED_CALLS_BURST = 32768,
+	/* The same, for a thread that has lately been past that rate. */
+	LEAN_CALLS_PER_MS = 8,
+	LEAN_CALLS_BURST = 256,
 	/* Whole stacks for those calls. Past this rate they carry their call site alone. */
 	FREE_STACKS_PER_MS = 2,
 	FREE_STACKS_BURST = 256,

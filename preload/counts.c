@@ -9,6 +9,7 @@ enum {
 	SAMPLE_PERIOD_MIN = 512,
 	SAMPLE_PERIOD_SPREAD = 1024, /* random, so that it falls in step with no loop */
 	REVIEW_MIN_CALLS = 64,
+	LEAN_US = 300000,
 	MARKED_STAGES = 2,
 	MARK_EVERY_US_PER_ENTRY = 8,
 };
@@ -136,6 +137,17 @@ void counts_review(struct thread *self, uint64_t now)
 		self->counting_period = self->countdown = 0;
 }
 
+/*
+ * A busy thread that was preempted looks as if it had slowed down. Logging a part of its calls
+ * would buy nothing, so it gets its full budget back only when it has been calm for a while.
+ */
+static bool may_log(struct thread *self, uint64_t now)
+{
+	if (now < self->lean_until)
+		return budget_take(&self->lean_budget, now, LEAN_CALLS_PER_MS, LEAN_CALLS_BURST);
+	return budget_allows_logging(self, now);
+}
+
 enum treatment counts_treat(struct thread *self, const volatile void *object, enum call call,
 			    enum call_result result, uint64_t site, uint64_t now)
 {
@@ -145,12 +157,13 @@ enum treatment counts_treat(struct thread *self, const volatile void *object, en
 	if (self->counting_period && self->countdown <= 0) {
 		counts_review(self, now);
 		if (self->counting_period) {
+			self->lean_until = now + ticks_from_us(LEAN_US);
 			begin_period(self, now);
 			return TREATMENT_SAMPLE;
 		}
 	}
 	if (!self->counting_period) {
-		if (likely(budget_allows_logging(self, now)))
+		if (likely(may_log(self, now)))
 			return TREATMENT_LOG;
 		begin_period(self, now);
 	}

@@ -62,12 +62,12 @@ struct thread {
 	struct ring_writer ring;
 	uint64_t guard; /* while it records: the stack pointer of the wrapper's caller */
 	struct open_wait wait;
-	struct budget log_budget, stack_budget, wake_budget;
+	struct budget log_budget, lean_budget, stack_budget, wake_budget;
 	uint64_t next_bell; /* the doorbell is not rung again before the ring's head is here */
 	uint64_t lost, lost_logged;
 	uint64_t stuck_at; /* 1 + the tail at which we gave up waiting for room */
 
-	uint64_t counting_since, marked_at, random;
+	uint64_t counting_since, lean_until, marked_at, random;
 	int32_t counting_period;
 	uint32_t count_stage, count_used, count_first_index;
 	uint64_t refused_at; /* how far it had come when its guard last turned a call away */

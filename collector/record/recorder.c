@@ -22,6 +22,8 @@
 #define ROUND_INTERVAL MILLISECONDS(20)
 /* Unwind rules are learnt in the first rounds, and until then stacks come as whole copies. */
 #define FIRST_ROUND_INTERVAL MILLISECONDS(2)
+/* A backlog is merged this much at a time, so that the rings are emptied in between. */
+#define ROUND_REACH MILLISECONDS(30)
 /* When someone waits for the merge, and the merge for a thread. */
 #define URGENT_INTERVAL (MILLISECONDS(1) / 4)
 /* Covers a stamp whose busy flag, or kernel record, is still on its way to us. */
@@ -215,8 +217,11 @@ static void drain_and_merge(struct recorder *recorder)
 	uint64_t limit = slots_drain(recorder, sources, now);
 	kernel_streams_drain(recorder, sources);
 	g_ptr_array_add(sources, poller_source(recorder));
+	uint64_t reach = recorder->time + ROUND_REACH;
+	limit = MIN(limit, reach);
 	merge_sources(recorder, (struct source **)sources->pdata, sources->len,
 		      MIN(limit, schedule_next(recorder)));
+	recorder->is_behind = recorder->time == reach;
 	watches_settle(recorder);
 	slots_recycle(recorder);
 }
@@ -226,6 +231,8 @@ static uint64_t time_to_sleep(const struct recorder *recorder)
 	uint64_t now = recording_clock_now(&recorder->clock), next = schedule_next(recorder);
 	uint64_t interval = CLAMP(now / 4, FIRST_ROUND_INTERVAL, ROUND_INTERVAL);
 
+	if (recorder->is_behind)
+		return 0;
 	if (next <= now || watches_are_unsettled(recorder) || recorder->time < recorder->called_at)
 		return URGENT_INTERVAL;
 	return MIN(interval, next - now);

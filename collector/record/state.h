@@ -25,6 +25,7 @@ struct recorder {
 	uint64_t time; /* of the record being taken; between records, how far the merge has come */
 	uint64_t end_time; /* of the thread that ended last */
 	uint64_t round, sleep_ns;
+	bool is_behind;
 	uint32_t doorbell;
 	uint64_t called_at; /* when it last rang */
 	bool paused;
