@@ -83,7 +83,7 @@ struct model_thread {
 	GArray *steps;   /* struct step */
 	GArray *samples; /* struct model_sample; or NULL */
 	GArray *tallies; /* struct tally: acquisitions that were only counted; or NULL */
-	/* For each step, the kind of its burst, once model_classify() has run. */
+	/* For each step, the kind of its burst, once shares.c has classified them. */
 	uint32_t *burst_kinds;
 };
 

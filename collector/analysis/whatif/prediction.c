@@ -102,8 +102,8 @@ void baseline_warn_of_gaps(const struct baseline *baseline, GPtrArray *warnings)
 	if (model->lost_events) {
 		g_autofree char *count = format_count(model->lost_events);
 		warn(warnings,
-		     "%s events were lost, so predictions are rough. Record with a larger "
-		     "--buffer.",
+		     "%s events were lost, so predictions are rough. If a buffer was full, "
+		     "record with a larger --buffer.",
 		     count);
 	}
 	if (model->cut) {
