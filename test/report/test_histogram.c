@@ -26,7 +26,8 @@ Test(histogram, percentiles_are_within_two_percent_at_any_scale)
 		}
 		qsort(values, count, sizeof(*values), ascending);
 		for (int percent = 1; percent < 100; percent += 7) {
-			double exact = values[(percent * count + 99) / 100 - 1];
+			size_t rank = (percent * count + 99) / 100;
+			double exact = (double)values[rank - 1];
 			cr_assert_leq(
 				fabs(histogram_percentile(&histogram, percent / 100.0) - exact),
 				exact / 64);
