@@ -43,12 +43,12 @@ static inline __attribute__((always_inline)) void burn_ms(long ms)
 }
 
 /* Each thread gets its number as its argument. */
-static inline void run_threads(int count, void *(*routine)(void *))
+static inline void run_threads(long count, void *(*routine)(void *))
 {
 	pthread_t threads[count];
 	for (long i = 0; i < count; i++)
 		CHECK(pthread_create(&threads[i], NULL, routine, (void *)i) == 0);
-	for (int i = 0; i < count; i++)
+	for (long i = 0; i < count; i++)
 		CHECK(pthread_join(threads[i], NULL) == 0);
 }
 
