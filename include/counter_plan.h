@@ -7,6 +7,7 @@
 #pragma once
 
 #include <linux/perf_event.h>
+#include <stddef.h>
 #include <stdint.h>
 
 enum {
@@ -22,8 +23,27 @@ struct counter_event {
 	uint8_t exclude_user, exclude_kernel;
 };
 
+/*
+ * Where the default set is task-clock and page-faults alone, nothing is opened: the kernel keeps
+ * both for every thread anyway. An event of a thread's own would make each of its switches stop
+ * and start the sampling timer, which takes microseconds in a virtual machine.
+ */
+enum usage_reading {
+	READING_TASK_CLOCK = COUNTER_GROUP_TIMES,
+	READING_PAGE_FAULTS,
+	USAGE_READING_LENGTH
+};
+
+static inline size_t usage_reading(uint64_t *values, uint64_t cpu_ns, uint64_t page_faults)
+{
+	values[0] = values[1] = values[READING_TASK_CLOCK] = cpu_ns;
+	values[READING_PAGE_FAULTS] = page_faults;
+	return USAGE_READING_LENGTH;
+}
+
 struct counter_plan {
 	uint32_t event_count;
+	uint8_t reads_usage; /* instead of any events */
 	struct counter_event events[COUNTER_MAX_EVENTS];
 };
 

@@ -21,6 +21,7 @@ void readings_open(struct thread *thread)
 {
 	if (recording.sandboxed)
 		return;
+	thread->has_counters = recording.settings.counters.reads_usage;
 	int error = recording.settings.counters.event_count ? counters_open(thread) : 0;
 	if (error)
 		log_notice(thread, NOTICE_NO_COUNTERS, (uint64_t)error);
@@ -46,14 +47,31 @@ void readings_close_inherited(void)
 	descriptors_close_all();
 }
 
+static bool read_usage(struct timespec *cpu, struct rusage *usage)
+{
+	return !recording.sandboxed &&
+	       system_call(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, cpu) == 0 &&
+	       system_call(SYS_getrusage, RUSAGE_THREAD, usage) == 0;
+}
+
+static void log_usage_as_counters(struct thread *self, uint64_t time)
+{
+	struct rusage usage = {0};
+	struct timespec cpu = {0};
+
+	if (read_usage(&cpu, &usage))
+		log_arguments(self, (struct record){.kind = RECORD_COUNTERS, .time = time},
+			      self->scratch,
+			      usage_reading(self->scratch, timespec_ns(cpu),
+					    (uint64_t)(usage.ru_minflt + usage.ru_majflt)));
+}
+
 static void log_usage(struct thread *self, int schedstat_fd)
 {
 	struct rusage usage = {0};
 	struct timespec cpu = {0};
 
-	if (recording.sandboxed ||
-	    system_call(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &cpu) < 0 ||
-	    system_call(SYS_getrusage, RUSAGE_THREAD, &usage) < 0)
+	if (!read_usage(&cpu, &usage))
 		return;
 	uint64_t values[] = {timespec_ns(cpu), NOT_READ, (uint64_t)usage.ru_nvcsw,
 			     (uint64_t)usage.ru_nivcsw};
@@ -67,6 +85,8 @@ void readings_log_baseline(struct thread *self, bool alone)
 {
 	int fd = alone ? proc_open_schedstat(self->tid) : -1;
 	log_usage(self, fd);
+	if (recording.settings.counters.reads_usage)
+		log_usage_as_counters(self, ticks_now());
 	if (fd >= 0)
 		system_call(SYS_close, fd);
 }
@@ -102,8 +122,10 @@ static void log_allocator(struct thread *self, const struct thread *owner, uint6
 
 static void log_totals(struct thread *self, struct thread *owner, bool often, uint64_t time)
 {
-	if (owner->has_counters)
+	if (owner->has_counters && !recording.settings.counters.reads_usage)
 		log_counters(self, owner, often, time);
+	else if (owner->has_counters && owner == self)
+		log_usage_as_counters(self, time);
 	if (group_is_on(GROUP_ALLOC))
 		log_allocator(self, owner, time);
 }

@@ -144,6 +144,12 @@ void kernel_streams_open(struct recorder *recorder)
 			 "kernel.perf_event_mlock_kb.");
 		return;
 	}
+	/* Not for samples, where the kernel would signal each one. */
+	for (guint i = 0; i < streams->len; i++) {
+		struct core_stream *stream = streams->pdata[i];
+		if (!stream->holds_samples)
+			perf_ring_signal_when_filling(&stream->ring);
+	}
 	host->has_switches = wants_switches;
 	host->has_samples = recorder->run->sample_hz && !sample_error;
 	recorder->kernel = g_new(struct kernel_streams, 1);
@@ -158,6 +164,15 @@ void kernel_streams_drain(struct recorder *recorder, GPtrArray *sources)
 				&(struct kernel_record_target){recorder, stream});
 		g_ptr_array_add(sources, stream);
 	}
+}
+
+uint64_t kernel_streams_patience(const struct recorder *recorder)
+{
+	if (!run_host(recorder->run, 0)->has_samples || !recorder->kernel)
+		return UINT64_MAX;
+	const struct core_stream *any = recorder->kernel->streams->pdata[0];
+	/* A quarter of the time that one takes to fill. */
+	return any->ring.bytes / SAMPLE_STACK_BYTES * (1000000000 / recorder->run->sample_hz) / 4;
 }
 
 void kernel_streams_set_paused(struct recorder *recorder, bool paused)

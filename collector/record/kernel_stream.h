@@ -20,6 +20,8 @@ struct core_stream {
 void kernel_streams_open(struct recorder *recorder);
 void kernel_streams_free(struct kernel_streams *streams);
 void kernel_streams_drain(struct recorder *recorder, GPtrArray *sources);
+/* How long the rings of samples can go undrained. */
+uint64_t kernel_streams_patience(const struct recorder *recorder);
 void kernel_streams_set_paused(struct recorder *recorder, bool paused);
 /* For a thread that we learn of when it may be on a core already: emits that it is. */
 void kernel_streams_place_thread(struct recorder *recorder, struct tracked_thread *thread);

@@ -36,13 +36,17 @@ bool perf_ring_map(struct perf_ring *ring, size_t bytes)
 		return false;
 	ring->page = page;
 	ring->bytes = bytes;
+	for (guint i = 1; i < ring->fds->len; i++)
+		ioctl(fd_at(ring, i), PERF_EVENT_IOC_SET_OUTPUT, fd_at(ring, 0));
+	return true;
+}
+
+void perf_ring_signal_when_filling(struct perf_ring *ring)
+{
 	for (guint i = 0; i < ring->fds->len; i++) {
-		if (i)
-			ioctl(fd_at(ring, i), PERF_EVENT_IOC_SET_OUTPUT, fd_at(ring, 0));
 		fcntl(fd_at(ring, i), F_SETOWN, getpid());
 		fcntl(fd_at(ring, i), F_SETFL, O_ASYNC);
 	}
-	return true;
 }
 
 void perf_ring_unmap(struct perf_ring *ring)

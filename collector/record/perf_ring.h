@@ -16,8 +16,10 @@ struct perf_ring {
 /* Opens the event on each of `tids`. Returns 0 or an errno. */
 int perf_ring_open(struct perf_ring *ring, struct perf_event_attr attributes, const GArray *tids,
 		   int cpu);
-/* Maps `bytes`, a power of two. We get a SIGIO as it fills. False if it is too much to lock. */
+/* Maps `bytes`, a power of two. False if it is too much to lock. */
 bool perf_ring_map(struct perf_ring *ring, size_t bytes);
+/* Asks for a SIGIO when it is half full. */
+void perf_ring_signal_when_filling(struct perf_ring *ring);
 void perf_ring_unmap(struct perf_ring *ring);
 void perf_ring_enable(struct perf_ring *ring, bool enabled);
 void perf_ring_close(struct perf_ring *ring);

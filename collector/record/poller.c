@@ -1,5 +1,6 @@
 #include "record/poller.h"
 
+#include "base/numbers.h"
 #include "record/counter_copies.h"
 #include "record/machine.h"
 
@@ -81,6 +82,16 @@ void poller_take_counters(struct recorder *recorder, struct tracked_thread *thre
 	    (!is_own && values[0] <= thread->readings.counters_enabled_ns))
 		return;
 	thread->readings.counters_enabled_ns = values[0];
+
+	uint64_t since_start[USAGE_READING_LENGTH];
+	if (recorder->session.settings.counters.reads_usage && count == USAGE_READING_LENGTH) {
+		uint64_t *base = thread->readings.counter_base;
+		if (base[0] == USAGE_UNKNOWN)
+			memcpy(base, values, sizeof since_start);
+		for (size_t i = 0; i < count; i++)
+			since_start[i] = excess(values[i], base[i]);
+		values = since_start;
+	}
 	recorder_emit(recorder, &(struct event){.kind = EVENT_COUNTERS,
 						.thread = thread->id,
 						.values = values,
@@ -116,6 +127,31 @@ static bool read_usage(const struct recorder *recorder, const struct tracked_thr
 	return true;
 }
 
+static size_t read_counters(struct recorder *recorder, struct tracked_thread *thread,
+			    uint64_t values[static COUNTER_MAX_VALUES + 1])
+{
+	/* Fields of the stat file, counted from the end of the name. */
+	enum {
+		MINOR_FAULTS = 8,
+		MAJOR_FAULTS = 10
+	};
+	uint64_t usage[USAGE_VALUE_COUNT];
+
+	if (!recorder->session.settings.counters.reads_usage)
+		return counter_copies_read(recorder, thread, values);
+	if (!thread->slot || !read_usage(recorder, thread, false, usage))
+		return 0;
+	g_autofree char *stat =
+		machine_read("/proc/%u/task/%u/stat", thread->process->definition.pid, thread->tid);
+	const char *name_end = stat ? strrchr(stat, ')') : NULL;
+	g_auto(GStrv) fields = g_strsplit(name_end ? name_end : "", " ", MAJOR_FAULTS + 2);
+	if (g_strv_length(fields) <= MAJOR_FAULTS)
+		return 0;
+	return usage_reading(values, usage[USAGE_CPU_NS],
+			     g_ascii_strtoull(fields[MINOR_FAULTS], NULL, 10) +
+				     g_ascii_strtoull(fields[MAJOR_FAULTS], NULL, 10));
+}
+
 static void queue_reading(struct recorder *recorder, const struct tracked_thread *thread,
 			  enum record_kind kind, const uint64_t *values, size_t count)
 {
@@ -138,7 +174,7 @@ static void poll_thread(struct recorder *recorder, struct tracked_thread *thread
 	thread->has_run_since_poll = false;
 	if (read_usage(recorder, thread, forced, values))
 		queue_reading(recorder, thread, RECORD_USAGE, values, USAGE_VALUE_COUNT);
-	size_t count = counter_copies_read(recorder, thread, values);
+	size_t count = read_counters(recorder, thread, values);
 	if (count)
 		queue_reading(recorder, thread, RECORD_COUNTERS, values, count);
 }
@@ -167,8 +203,8 @@ void poller_read_now(struct recorder *recorder, struct tracked_thread *thread)
 		return;
 	if (read_usage(recorder, thread, true, values))
 		poller_take_usage(recorder, thread, values);
-	poller_take_counters(recorder, thread, values,
-			     counter_copies_read(recorder, thread, values), false);
+	poller_take_counters(recorder, thread, values, read_counters(recorder, thread, values),
+			     false);
 }
 
 void poller_read_last(struct recorder *recorder, struct tracked_thread *thread)
@@ -178,7 +214,7 @@ void poller_read_last(struct recorder *recorder, struct tracked_thread *thread)
 	/* After an exec they have gone on counting, for the next program. */
 	if (thread->readings.copies && !thread->readings.is_final && !thread->process->replaced)
 		poller_take_counters(recorder, thread, values,
-				     counter_copies_read(recorder, thread, values), false);
+				     read_counters(recorder, thread, values), false);
 	g_clear_pointer(&thread->readings.copies, counter_copies_free);
 }
 

@@ -81,6 +81,20 @@ static struct run *describe_run(const struct settings *settings,
 	return run;
 }
 
+/* See enum usage_reading. Counters that the user has named are always perf's. */
+static void prefer_usage(struct recorder *recorder)
+{
+	struct counter_plan *plan = &recorder->session.settings.counters;
+
+	if (g_ascii_strcasecmp(recorder->settings->counters, "default") != 0 ||
+	    plan->event_count != 2 || plan->events[0].group_size != 2 ||
+	    plan->events[0].type != PERF_TYPE_SOFTWARE)
+		return;
+	*plan = (struct counter_plan){.reads_usage = true};
+	for (guint i = 0; i < recorder->run->counters->len; i++)
+		run_counter(recorder->run, i)->user_only = false;
+}
+
 static void open_perf(struct recorder *recorder)
 {
 	if (seccomp_kills_for(SYS_perf_event_open)) {
@@ -94,6 +108,7 @@ static void open_perf(struct recorder *recorder)
 	kernel_streams_open(recorder);
 	counter_set_resolve(recorder->settings->counters, &recorder->session.settings.counters,
 			    recorder->run);
+	prefer_usage(recorder);
 }
 
 static void publish_settings(struct recorder *recorder)
@@ -235,7 +250,7 @@ static uint64_t time_to_sleep(const struct recorder *recorder)
 		return 0;
 	if (next <= now || watches_are_unsettled(recorder) || recorder->time < recorder->called_at)
 		return URGENT_INTERVAL;
-	return MIN(interval, next - now);
+	return MIN(MIN(interval, kernel_streams_patience(recorder)), next - now);
 }
 
 bool recorder_step(struct recorder *recorder)

@@ -258,6 +258,7 @@ static struct tracked_thread *add_thread(struct recorder *recorder, struct track
 	};
 	for (size_t i = 0; i < USAGE_VALUE_COUNT; i++)
 		thread->readings.base[i] = is_newborn ? 0 : USAGE_UNKNOWN;
+	thread->readings.counter_base[0] = is_newborn ? 0 : USAGE_UNKNOWN;
 	g_queue_push_tail_link(&process->threads, &thread->link);
 	if (stale)
 		tasks_end_thread(recorder, stale);

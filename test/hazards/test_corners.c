@@ -65,7 +65,7 @@ Test(corners, the_auxiliary_vector_still_follows_the_environment)
 
 Test(corners, a_thread_that_ends_after_vfork_closes_its_counters)
 {
-	compare("vfork_and_end");
+	compare("WEFT_COUNTERS=page-faults vfork_and_end");
 }
 
 Test(corners, locks_at_one_address_are_told_apart_by_name_and_site_alone)

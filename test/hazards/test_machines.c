@@ -71,7 +71,8 @@ Test(machines, no_allowance_of_locked_memory)
 Test(machines, threads_beyond_the_descriptor_budget_have_counters_or_a_warning)
 {
 	require_perf();
-	json_t *report = compare_with("ulimit -n 48; ", "idle_pool"), *thread;
+	json_t *report = compare_with("ulimit -n 48; WEFT_COUNTERS=page-faults ", "idle_pool"),
+	       *thread;
 	size_t i;
 
 	json_array_foreach(member(report, "threads"), i,

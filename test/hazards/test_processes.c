@@ -119,7 +119,8 @@ Test(processes, descriptors_that_the_program_takes_over_are_left_alone)
 {
 	expect_acquisitions(compare_with("ulimit -n 1024; ", "reused_descriptors"), "work_lock",
 			    104);
-	compare_with("ulimit -n 1024; WEFT_EVENTS=all ", "reused_descriptors");
+	compare_with("ulimit -n 1024; WEFT_EVENTS=all WEFT_COUNTERS=page-faults ",
+		     "reused_descriptors");
 }
 
 Test(processes, the_collector_keeps_no_pipe_open)

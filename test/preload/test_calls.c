@@ -96,11 +96,11 @@ Test(calls, thread_states_are_right_without_perf)
 	assert_states("$PROGRAMS/cli/without_perf");
 }
 
-Test(calls, page_faults_are_counted_for_a_thread_and_a_region)
+static void assert_page_faults(const char *variables)
 {
 	if (machine_perf_error(false))
 		cr_skip_test("perf_event_open is denied here");
-	json_t *report = record_and_report("", "record/page_faults");
+	json_t *report = record_and_report(variables, "record/page_faults");
 	json_t *thread = json_find(json_object_get(report, "threads"), "name", "toucher");
 	double of_thread = json_number_at(json_object_get(thread, "counters"), "page-faults");
 	double of_region = json_number_at(
@@ -109,4 +109,14 @@ Test(calls, page_faults_are_counted_for_a_thread_and_a_region)
 
 	cr_assert(of_thread >= 1000 && of_thread <= 1030, "%.0f", of_thread);
 	cr_assert(of_region >= 600 && of_region <= 605, "%.0f", of_region);
+}
+
+Test(calls, page_faults_are_counted_for_a_thread_and_a_region)
+{
+	assert_page_faults("");
+}
+
+Test(calls, page_faults_are_the_same_from_perf)
+{
+	assert_page_faults("WEFT_COUNTERS=task-clock,page-faults");
 }
