@@ -276,8 +276,8 @@ bool recorder_step(struct recorder *recorder)
 /* By the costs that docs/performance.md gives. */
 static uint64_t estimate_overhead(const struct recorder_tallies *tallies)
 {
-	return tallies->records * 20 + tallies->frames * 4 + tallies->counted_calls * 3 +
-	       tallies->threads * 30000 + tallies->switches * 700 + tallies->samples * 5000;
+	return tallies->records * 20 + tallies->frames * 4 + tallies->counted_calls * 6 +
+	       tallies->threads * 30000 + tallies->switches * 1500 + tallies->samples * 5000;
 }
 
 static void complete_run(struct recorder *recorder)
