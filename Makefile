@@ -11,7 +11,7 @@ CXXFLAGS ?= -O2 -g
 
 ifndef V
 Q := @
-say = @printf '  %-5s %s\n' $(1) $(2)
+say = $(if $(findstring s,$(firstword -$(MAKEFLAGS))),,@printf '  %-5s %s\n' $(1) $(2))
 endif
 
 # WERROR=1 is for developers and CI: a newer compiler's new warning must not stop a user's build.
