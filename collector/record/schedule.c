@@ -103,6 +103,8 @@ static void act(struct recorder *recorder, const struct action *action)
 		trace_writer_snapshot(recorder->writer, action->fd,
 				      MIN(action->since, recorder->time), recorder->time,
 				      action->done, action->context);
+		/* Else counts that are read next would have its last moment, yet not be in it. */
+		recorder->time++;
 		return;
 	}
 	schedule_set_paused(recorder, action->kind == ACTION_PAUSE);
