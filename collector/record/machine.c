@@ -11,10 +11,6 @@
 
 #define CGROUP_FOLDER "/sys/fs/cgroup"
 
-enum {
-	MOST_CPUS = 8192,
-};
-
 char *machine_read(const char *format, ...)
 {
 	va_list arguments;

@@ -5,6 +5,10 @@
 
 #include <sys/types.h>
 
+enum {
+	MOST_CPUS = 8192,
+};
+
 /* A small file of /proc or /sys without the space around it, or NULL. The caller frees it. */
 char *machine_read(const char *format, ...) G_GNUC_PRINTF(1, 2);
 

@@ -1,6 +1,7 @@
 #include "record/poller.h"
 
 #include "base/numbers.h"
+#include "record/affinity.h"
 #include "record/counter_copies.h"
 #include "record/machine.h"
 
@@ -163,6 +164,14 @@ static void queue_reading(struct recorder *recorder, const struct tracked_thread
 	       count * sizeof *values);
 }
 
+static void note_affinity(struct recorder *recorder, struct tracked_thread *thread, uint64_t cpu_ns)
+{
+	uint64_t before = thread->readings.polled_cpu_ns ?: thread->readings.base[USAGE_CPU_NS];
+
+	thread->readings.polled_cpu_ns = cpu_ns;
+	affinity_note(recorder->affinity, (pid_t)thread->tid, excess(cpu_ns, before));
+}
+
 static void poll_thread(struct recorder *recorder, struct tracked_thread *thread, bool forced)
 {
 	uint64_t values[COUNTER_MAX_VALUES + 1];
@@ -172,8 +181,10 @@ static void poll_thread(struct recorder *recorder, struct tracked_thread *thread
 	     !thread->has_run_since_poll && !forced))
 		return;
 	thread->has_run_since_poll = false;
-	if (read_usage(recorder, thread, forced, values))
+	if (read_usage(recorder, thread, forced, values)) {
 		queue_reading(recorder, thread, RECORD_USAGE, values, USAGE_VALUE_COUNT);
+		note_affinity(recorder, thread, values[USAGE_CPU_NS]);
+	}
 	size_t count = read_counters(recorder, thread, values);
 	if (count)
 		queue_reading(recorder, thread, RECORD_COUNTERS, values, count);

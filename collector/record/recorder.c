@@ -1,6 +1,7 @@
 #include "record/recorder.h"
 
 #include "base/text.h"
+#include "record/affinity.h"
 #include "record/control_protocol.h"
 #include "record/control_server.h"
 #include "record/counter_set.h"
@@ -146,6 +147,7 @@ static void free_recorder(struct recorder *recorder)
 	object_table_free(recorder->objects);
 	watch_table_free(recorder->watches);
 	poller_free(recorder->poller);
+	affinity_free(recorder->affinity);
 	run_free(recorder->run);
 	g_free(recorder->path);
 	g_free(recorder);
@@ -179,6 +181,7 @@ struct recorder *recorder_new(const struct settings *settings,
 		.stacks = stack_table_new(),
 		.objects = object_table_new(),
 		.poller = poller_new(),
+		.affinity = affinity_new(),
 		.namer = namer_new(),
 		.schedule = schedule_new(settings),
 	};
@@ -293,6 +296,7 @@ static void complete_run(struct recorder *recorder)
 			 without_slot);
 	poller_warn_of_missing_counters(recorder);
 	tasks_warn_of_untraced(recorder);
+	affinity_describe(recorder->affinity, run_host(recorder->run, 0));
 	run_host(recorder->run, 0)->throttled_ns =
 		machine_throttled_ns() - recorder->throttled_at_start;
 	recorder->run->overhead_ns = estimate_overhead(&recorder->tallies);

@@ -41,6 +41,7 @@ struct recorder {
 	struct stack_table *stacks;
 	struct object_table *objects;
 	struct poller *poller;
+	struct affinity *affinity;
 	struct namer *namer;
 	struct schedule *schedule;
 	struct control_server *control;

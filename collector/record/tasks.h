@@ -57,6 +57,7 @@ struct tracked_thread {
 	struct {
 		uint64_t base[USAGE_VALUE_COUNT], latest[USAGE_VALUE_COUNT];
 		uint64_t counter_base[USAGE_READING_LENGTH], counters_enabled_ns;
+		uint64_t polled_cpu_ns;
 		bool is_final;
 		struct counter_copies *copies;
 	} readings;

@@ -9,7 +9,7 @@
 struct run_host {
 	char *name;
 	uint32_t cpu_count;    /* core numbers are below this */
-	uint32_t usable_cpus;  /* in the program's affinity mask at its start */
+	uint32_t usable_cpus;  /* in the affinity masks of the threads that did the work */
 	double cpu_quota;      /* in cores; 0 if there is none */
 	uint64_t throttled_ns; /* by that quota, during the run */
 	bool has_switches, has_samples;

@@ -75,3 +75,24 @@ Test(record, an_unwritable_output_is_found_before_the_run)
 	assert_number(outcome.status, 0);
 	cr_assert(g_str_has_suffix(outcome.err, "unrecorded.\nran\n"), "%s", outcome.err);
 }
+
+static double usable_cpus(void)
+{
+	json_t *hosts = member(shell_json("$WEFT report --json t.weft"), "hosts");
+	return json_number_at(json_array_get(hosts, 0), "usable_cpus");
+}
+
+Test(record, usable_cores_follow_a_launcher_that_narrows_them)
+{
+	const char *work = "$PROGRAMS/record/counter 1 10000000";
+	const char *one_core = "taskset -c $(taskset -cp $$ | grep -o '[0-9]*$')";
+
+	need_program("taskset");
+	shell_ok("$WEFT record -o t.weft -- %s %s", one_core, work);
+	assert_number(usable_cpus(), 1);
+
+	shell_ok("$WEFT record -o t.weft -- %s", work);
+	assert_number(
+		usable_cpus(),
+		g_ascii_strtod(shell_ok("env -u OMP_NUM_THREADS -u OMP_THREAD_LIMIT nproc"), NULL));
+}
