@@ -100,6 +100,7 @@ struct wait_row {
 	uint32_t object; /* the first that was waited on there */
 	bool many_objects;
 	uint64_t timeouts, unfinished;
+	uint64_t mutex_wait_ns; /* of a condition: signalled, but its mutex was held */
 	struct histogram waits;
 	/* struct site_row: who ended them, or arrived last. A row for each thread and stack, but
 	 * past the first few dozen rows, for each stack. NULL if none is known. */

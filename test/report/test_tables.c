@@ -130,6 +130,15 @@ Test(tables, waits_are_grouped_by_call_site_with_their_wakers)
 		"sem_wait in take \\(q.c:40\\) < worker +2 +100 ns.*\n.*woken by put \\(q.c:22\\)");
 }
 
+Test(tables, a_condition_says_how_long_it_waited_for_its_mutex)
+{
+	script_condition_wait(a, 10, 110, "ready", "mutex", "consume");
+	script_hold(b, 25, 100, "mutex", "produce");
+	script_call(b, 30, CALL_pthread_cond_signal, "ready", "produce");
+	expect_number(json_report(script, 200, ""), "waits/0/mutex_wait_ns", 70);
+	expect_match(shell_ok("$WEFT report t.weft"), "70% was for the mutex");
+}
+
 Test(tables, the_last_to_reach_a_barrier_is_named)
 {
 	script_wait(a, 10, 80, CALL_pthread_barrier_wait, "round", "step");

@@ -69,6 +69,9 @@ static void on_wait(void *context, const struct wait *wait)
 	if (wait->waker_index == NO_THREAD)
 		return;
 
+	if (wait->releaser_index != NO_THREAD)
+		row->mutex_wait_ns += excess(wait->release_time, wait->wake_time);
+
 	bool crowded = row->wakers && row->wakers->len >= MOST_WAKERS_BY_THREAD;
 	site_add(sites_row(waits->summary->tables->sites, &row->wakers, wait->waker_stack,
 			   crowded ? NO_THREAD : wait->waker_index),

@@ -197,6 +197,9 @@ json_t *json_wait_row(const struct summary *summary, const void *row, unsigned t
 
 	json_put_count(json, "timeouts", wait->timeouts);
 	json_put_count(json, "unfinished", wait->unfinished);
+	json_put_count(json, "mutex_wait_ns",
+		       wait->class == WAIT_CONDITION && summary->locks ? wait->mutex_wait_ns
+								       : UNMEASURED);
 	put_spread(json, "wait", &wait->waits, false);
 	put_site(json, summary, &wait->site, "wait_ns");
 	json_put(json, "wakers", json_rows(summary, wait->wakers, top, site_row));

@@ -49,6 +49,7 @@ static GPtrArray *merge_by_place(const struct text_report *report)
 		}
 		site_merge(&row->site, &wait->site);
 		histogram_merge(&row->waits, &wait->waits, 1);
+		row->mutex_wait_ns += wait->mutex_wait_ns;
 		row->timeouts += wait->timeouts;
 		row->unfinished += wait->unfinished;
 		if (wait->wakers)
@@ -112,6 +113,11 @@ static void put_wait(const struct text_report *report, const struct wait_row *ro
 	}
 
 	notes = sheet_join(sheet, notes, "; ", waker_of(report, row));
+	if (row->mutex_wait_ns > row->site.ns / 10)
+		notes = sheet_join(
+			sheet, notes, "; ",
+			sheet_format(sheet, "%s was for the mutex, after the signal",
+				     sheet_share(sheet, row->mutex_wait_ns, row->site.ns)));
 	if (row->timeouts)
 		notes = sheet_join(
 			sheet, notes, "; ",
