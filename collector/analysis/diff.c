@@ -119,9 +119,11 @@ static void judge_wall_time(struct diff *diff)
 	double operations = operations_of(diff->old);
 	uint64_t old_ns = diff->old->totals.recorded_ns, new_ns = diff->new->totals.recorded_ns;
 
-	diff->same_work = operations >= FEWEST_OPERATIONS &&
-			  fabs(diff_change(operations, operations_of(diff->new))) <= 0.01;
-	if (diff->same_work)
+	bool as_many = fabs(diff_change(operations, operations_of(diff->new))) <= 0.01;
+
+	diff->same_work = as_many && operations >= FEWEST_OPERATIONS;
+	/* With too few to count work by, the time is all there is to compare. */
+	if (as_many)
 		diff->wall_worsening =
 			above_noise(diff, diff_change((double)old_ns, (double)new_ns), new_ns);
 }

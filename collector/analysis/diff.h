@@ -15,7 +15,7 @@ struct diff_row {
 struct diff {
 	const struct summary *old, *new;
 	bool same_work;        /* the runs made as many acquisitions and regions */
-	double wall_worsening; /* 0 unless they did */
+	double wall_worsening; /* 0 if those counts differ */
 	/* struct diff_row, the largest change first; regions as a tree. NULL if either run did
 	 * not measure them. */
 	GPtrArray *locks, *threads, *regions;

@@ -101,6 +101,19 @@ Test(diff, more_time_for_the_same_work_fails)
 		     1);
 }
 
+Test(diff, a_program_without_locks_is_judged_by_its_length)
+{
+	for (uint64_t length = 1; length <= 2; length++) {
+		struct script *script = script_new();
+		script_thread(script, 0, "app", NULL);
+		script_write(script, length * 100 * MS, length == 1 ? "old.weft" : "new.weft");
+	}
+	expect_at(comparison(), "regressions", "['The length of the run rose by 100.0%.']");
+	expect_at(comparison(), "same_work", "false");
+	cr_expect_eq(shell("$WEFT diff --fail-above 50 old.weft new.weft").status, 1);
+	cr_expect_eq(shell("$WEFT diff --fail-above 50 new.weft old.weft").status, 0);
+}
+
 Test(diff, moved_lines_and_offsets_still_match)
 {
 	const char *pairs[][2] = {{"make (c.c:10)", "make (c.c:25)"},

@@ -33,7 +33,8 @@ GPtrArray *diff_regressions(const struct diff *diff, double limit)
 {
 	GPtrArray *sentences = g_ptr_array_new_with_free_func(g_free);
 
-	list_worse(sentences, diff->wall_worsening, limit, "The time for the same work", "");
+	list_worse(sentences, diff->wall_worsening, limit,
+		   diff->same_work ? "The time for the same work" : "The length of the run", "");
 	list_worse_rows(sentences, diff->locks, limit, "The waiting for ");
 	list_worse_rows(sentences, diff->regions, limit, "The mean time in ");
 	return sentences;
