@@ -1,45 +1,13 @@
 #include "base/output_file.h"
 
+#include "base/interrupts.h"
+
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-/* The temporary files that an interrupt must remove. Paraver has one for each counter. */
-static const char *volatile unfinished[128];
-
-static void remove_unfinished(int signal_number)
-{
-	for (size_t i = 0; i < G_N_ELEMENTS(unfinished); i++)
-		if (unfinished[i])
-			unlink(unfinished[i]);
-	signal(signal_number, SIG_DFL);
-	raise(signal_number);
-}
-
-static void catch_interrupts(void)
-{
-	static const int interrupts[] = {SIGINT, SIGTERM, SIGHUP, SIGXFSZ};
-	for (size_t i = 0; i < G_N_ELEMENTS(interrupts); i++) {
-		struct sigaction action;
-		if (sigaction(interrupts[i], NULL, &action) == 0 && action.sa_handler == SIG_DFL)
-			signal(interrupts[i],
-			       interrupts[i] == SIGXFSZ ? SIG_IGN : remove_unfinished);
-	}
-}
-
-static void replace_unfinished(const char *old, const char *new)
-{
-	for (size_t i = 0; i < G_N_ELEMENTS(unfinished); i++) {
-		if (unfinished[i] == old) {
-			unfinished[i] = new;
-			return;
-		}
-	}
-}
 
 static bool same_file(const struct stat *a, const struct stat *b)
 {
@@ -56,12 +24,11 @@ static FILE *open_temporary(struct output_file *file)
 	}
 	g_autofree char *folder = g_path_get_dirname(file->path);
 	g_autofree char *name = g_build_filename(folder, ".weft-XXXXXX", NULL);
-	catch_interrupts();
 	int fd = mkostemp(name, O_CLOEXEC);
 	if (fd < 0)
 		return NULL;
 	file->temporary = g_steal_pointer(&name);
-	replace_unfinished(NULL, file->temporary);
+	interrupts_remove(file->temporary);
 	return fdopen(fd, "w");
 }
 
@@ -100,7 +67,7 @@ bool output_file_open(struct output_file *file, const char *path, const char *in
 
 static void forget_temporary(struct output_file *file)
 {
-	replace_unfinished(file->temporary, NULL);
+	interrupts_forget(file->temporary);
 	g_clear_pointer(&file->temporary, g_free);
 }
 

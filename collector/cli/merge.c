@@ -123,6 +123,9 @@ static bool merge_inputs(struct merge *merge, GArray *inputs, struct trace_total
 		    !merge_add(merge, input->opened.trace, input->offset_ns, error))
 			return false;
 	}
+	const GPtrArray *warnings = merge_warnings(merge);
+	for (guint i = 0; i < warnings->len; i++)
+		command_note("warning: %s", (const char *)warnings->pdata[i]);
 	return merge_finish(merge, totals, error);
 }
 

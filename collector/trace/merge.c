@@ -17,6 +17,7 @@ struct source {
 	GHashTable *threads; /* its numbers to the output's */
 	GTree *live;         /* the output's numbers, in order */
 	uint32_t position;
+	uint32_t first_pid;
 	int64_t start_unix_ns; /* of its first moment, with the offset */
 	uint64_t shift;        /* from its times to the output's; it may wrap */
 	/* What it does next, and when: an event, or with none, end. */
@@ -66,6 +67,33 @@ static int compare_ids(const void *a, const void *b)
 	return compare_numbers(GPOINTER_TO_UINT(a), GPOINTER_TO_UINT(b));
 }
 
+/* As a snapshot and the whole trace are, or a file and its copy. */
+static bool is_same_recording(const struct source *a, const struct source *b)
+{
+	return a->trace->run->start_unix_ns == b->trace->run->start_unix_ns &&
+	       a->first_pid == b->first_pid && a->trace->run->hosts->len &&
+	       b->trace->run->hosts->len && a->places.hosts[0] == b->places.hosts[0];
+}
+
+static void warn_if_repeated(struct merge *merge, const struct source *source)
+{
+	for (guint i = 0; i < source->position; i++) {
+		const struct source *earlier = merge->sources->pdata[i];
+		if (!is_same_recording(earlier, source))
+			continue;
+		run_warn(merge->run,
+			 "%s and %s are of the same recording, so what both hold is counted twice. "
+			 "Merge only one of them.",
+			 earlier->trace->name, source->trace->name);
+		return;
+	}
+}
+
+const GPtrArray *merge_warnings(const struct merge *merge)
+{
+	return merge->run->warnings;
+}
+
 bool merge_add(struct merge *merge, struct trace *trace, int64_t offset_ns, GError **error)
 {
 	struct source *source = g_new0(struct source, 1);
@@ -90,6 +118,8 @@ bool merge_add(struct merge *merge, struct trace *trace, int64_t offset_ns, GErr
 			   &source->numbers))
 		return fail(error, "a trace holds at most %d locks or stacks; merge fewer inputs",
 			    TRACE_MAX_DEFINITION_ID - 1);
+	source->first_pid = definitions_process(trace->definitions, 1)->pid;
+	warn_if_repeated(merge, source);
 	merge->progress = trace->progress;
 	merge->progress_context = trace->progress_context;
 	trace_set_progress(trace, NULL, NULL);

@@ -14,3 +14,5 @@ MUST_CHECK bool merge_add(struct merge *merge, struct trace *trace, int64_t offs
 MUST_CHECK bool merge_finish(struct merge *merge, struct trace_totals *totals, GError **error);
 /* Leaves no output, unless it was finished. The traces stay the caller's, to close after this. */
 void merge_free(struct merge *merge);
+/* Sentences about the inputs so far, which the output will hold too. */
+const GPtrArray *merge_warnings(const struct merge *merge);

@@ -4,6 +4,7 @@
  */
 #include "trace/store.h"
 
+#include "base/interrupts.h"
 #include "trace/excerpt.h"
 
 #include <errno.h>
@@ -28,6 +29,10 @@ bool store_open(struct store *store, const char *path, const struct trace_writer
 	if (store->partial.temporary) {
 		store->keep_ns = options->keep_ns;
 		store->keep_bytes = options->keep_bytes;
+	}
+	if (store->partial.temporary && options->all_or_nothing) {
+		store->unwanted = partial_file_describe(&store->partial);
+		interrupts_remove(store->unwanted);
 	}
 	block_file_start(&store->file, store->partial.fd);
 	if (!store->file.failure)
@@ -223,6 +228,8 @@ bool store_end(struct store *store, uint64_t time, bool remove, GError **error)
 
 void store_close(struct store *store, bool remove)
 {
+	interrupts_forget(store->unwanted);
+	g_clear_pointer(&store->unwanted, g_free);
 	block_file_clear(&store->file);
 	partial_file_close(&store->partial, remove);
 }

@@ -8,6 +8,7 @@
 struct store {
 	struct partial_file partial;
 	struct block_file file;
+	char *unwanted; /* the partial file's path, if an interrupt is to remove it */
 	uint64_t keep_ns, keep_bytes;
 	uint64_t start_time;
 	uint64_t next_trim_size;

@@ -20,7 +20,7 @@ struct trace_writer_options {
 	 */
 	void (*before_block)(void *context);
 	void *context;
-	bool all_or_nothing; /* after a write error, remove the partial file */
+	bool all_or_nothing; /* after a write error or an interrupt, remove the partial file */
 };
 
 /* Creates PATH.partial, for its owner alone. PATH itself is untouched until the finish. */

@@ -1,10 +1,13 @@
 #include "support/harness.h"
 #include "support/script.h"
 #include "timeline/timeline.h"
+#include "trace/merge.h"
 #include "trace/open_state.h"
 #include "trace/story.h"
 
 #include <criterion/criterion.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #define EPOCH INT64_C(1700000000000000000)
 
@@ -132,6 +135,33 @@ Test(merge, many_inputs_with_few_descriptors)
 		     256 * events_of_kind(open_trace("in"), EVENT_ACQUIRE)->len);
 }
 
+Test(merge, one_recording_twice_draws_a_warning)
+{
+	write_rank("a", "north", 0, "");
+	write_rank("b", "south", 0, "");
+	write_rank("c", "north", 1, "");
+	cr_assert_eq(trace_run(merged("a b c"))->warnings->len, 0);
+	cr_assert(strstr(shell("cp a copy; $WEFT merge a b copy -o m.weft").err,
+			 "a and copy are of the same recording"));
+	cr_assert_eq(trace_run(open_trace("m.weft"))->warnings->len, 1);
+}
+
+Test(merge, an_interrupt_leaves_nothing)
+{
+	scratch();
+	pid_t child = fork();
+	if (child == 0) {
+		signal(SIGTERM, SIG_DFL);
+		if (merge_new("m.weft", NULL) && access("m.weft.partial", F_OK) == 0)
+			raise(SIGTERM);
+		_exit(1);
+	}
+	int status;
+	waitpid(child, &status, 0);
+	cr_assert(WIFSIGNALED(status));
+	cr_assert_str_eq(shell_ok("ls"), "");
+}
+
 Test(merge, flight_recordings_and_damaged_inputs)
 {
 	GArray *story = story_new(2, 20000);
@@ -148,7 +178,8 @@ Test(merge, flight_recordings_and_damaged_inputs)
 	cr_assert_eq(trace_end_time(merged("kept")), 100000);
 	struct trace *trace = merged("kept bad");
 	cr_assert_eq(trace_end_time(trace), story_end(story));
-	cr_assert(strstr(trace_run(trace)->warnings->pdata[0], "bad is damaged"));
+	const GPtrArray *warnings = trace_run(trace)->warnings;
+	cr_assert(strstr(warnings->pdata[warnings->len - 1], "bad is damaged"));
 }
 
 Test(merge, a_failure_leaves_nothing_and_loses_nothing)
