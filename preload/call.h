@@ -15,9 +15,11 @@ void call_log_wake(enum call call, const volatile void *object, const struct unw
 void call_log_or_count(enum call call, const volatile void *object, enum call_result result,
 		       const struct unwind_frame *caller);
 
-/* True if the call has been counted, and nothing more is to be done. */
+/* True if the call has been counted or goes unrecorded, and nothing more is to be done. */
 ALWAYS_INLINE bool call_count(enum call call, const volatile void *object, enum call_result result)
 {
+	if (unlikely(!recording.groups))
+		return true;
 	struct thread *self = current_thread;
 	struct count_entry *entry =
 		counts_find(self, object, result == RESULT_OK ? call : BUSY_CALLS_FROM + call);

@@ -90,7 +90,7 @@ static inline bool lock_deadline_is_valid(struct lock_deadline deadline)
 #define LOCK_TRY(call, lock, try_lock)                                                             \
 	({                                                                                         \
 		int error = (try_lock);                                                            \
-		if (likely(lock_is_acquired(error)))                                               \
+		if (likely(lock_is_acquired(error) && group_is_on(GROUP_LOCK)))                    \
 			LOCK_NOTE_ACQUIRED(call, lock);                                            \
 		else if (error == EBUSY)                                                           \
 			call_note(call, lock, RESULT_BUSY);                                        \
@@ -100,7 +100,7 @@ static inline bool lock_deadline_is_valid(struct lock_deadline deadline)
 #define LOCK_RELEASE(call, lock, unlock, awaited)                                                  \
 	({                                                                                         \
 		bool is_awaited = (awaited);                                                       \
-		lock_count_release(lock, is_awaited) || !group_is_on(GROUP_LOCK)                   \
+		!group_is_on(GROUP_LOCK) || lock_count_release(lock, is_awaited)                   \
 			? unlock(lock)                                                             \
 			: lock_log_release(call, lock, unlock, is_awaited, CALLER);                \
 	})

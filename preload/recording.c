@@ -24,7 +24,7 @@ static struct unforked before_start;
 static _Atomic enum start_state start_state;
 static __thread bool is_forking; /* a child of clone may share its descriptors; one of fork not */
 
-struct recording recording = {.groups = UINT32_MAX, .unforked = &before_start};
+struct recording recording = {.unforked = &before_start};
 
 void recording_stop(void)
 {

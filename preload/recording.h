@@ -21,7 +21,8 @@ struct unforked {
 };
 
 struct recording {
-	uint32_t groups; /* all until we have tried to start, none if that failed or it is over */
+	/* All from relocation until we have tried to start; none if that failed or it is over. */
+	uint32_t groups;
 	struct unforked *unforked;
 	struct shared_header *header;
 	struct shared_settings settings; /* a copy that nobody else can change */

@@ -152,6 +152,29 @@ void slots_give_back(struct thread *thread)
 	free_index(thread->kept.index);
 }
 
+static bool make_private(void *mapping, uint64_t bytes)
+{
+	return mapping_or_null(system_call(SYS_mmap, mapping, bytes, PROT_READ | PROT_WRITE,
+					   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED,
+					   -1, 0));
+}
+
+void slots_disown(struct thread *thread)
+{
+	struct thread_mappings *kept = &thread->kept;
+
+	if (!kept->slot)
+		return;
+	threads[kept->index] = NULL;
+	if (kept->extension)
+		make_private(kept->extension, COUNT_EXTENSION_BYTES);
+	if (make_private(kept->slot, slot_bytes()))
+		/* Relaxed: nobody else sees it. Its ring must have room, since nobody will drain
+		 * it. */
+		atomic_store_explicit(&kept->slot->ring.tail, thread->ring.head,
+				      memory_order_relaxed);
+}
+
 struct count_entry *slots_map_extension(struct thread *thread)
 {
 	struct thread_mappings *kept = &thread->kept;

@@ -13,6 +13,8 @@ bool slots_map_header(int fd);
 struct thread *slots_claim(void);
 /* Gives back a slot whose ring was never written to. */
 void slots_give_back(struct thread *thread);
+/* In a forked child: what is still written through the parent's `thread` goes nowhere. */
+void slots_disown(struct thread *thread);
 /* The larger count tables of this thread's slot, or NULL. */
 struct count_entry *slots_map_extension(struct thread *thread);
 /* Takes all that we have mapped, and will map, out of a lock on the whole of memory. */

@@ -4,10 +4,14 @@
  */
 #include "symbol_lookup.h"
 
-#include <link.h>
+#include "relocation.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+/* Hidden, so that its address needs no relocation. */
+extern ElfW(Dyn) own_dynamic_section[] __asm__("_DYNAMIC") __attribute__((visibility("hidden")));
 
 enum {
 	VERSION_HIDDEN = 0x8000
@@ -100,8 +104,8 @@ static uint32_t find_symbol(const struct symbol_tables *tables, const char *name
 
 static const struct link_map *own_entry(void)
 {
-	const struct link_map *library = _r_debug.r_map;
-	while (library && library->l_ld != _DYNAMIC)
+	const struct link_map *library = relocation_first_object();
+	while (library && library->l_ld != own_dynamic_section)
 		library = library->l_next;
 	return library;
 }
@@ -144,7 +148,8 @@ void *symbol_lookup_next(const char *name, const char *version)
 
 void *symbol_lookup_in_libc(const char *name)
 {
-	for (const struct link_map *library = _r_debug.r_map; library; library = library->l_next)
+	for (const struct link_map *library = relocation_first_object(); library;
+	     library = library->l_next)
 		if (address_in(library, "gnu_get_libc_version", NULL))
 			return address_in(library, name, NULL);
 	return symbol_lookup_next(name, NULL);

@@ -13,8 +13,6 @@
 enum {
 	/* glibc allocates to store the value of a later key. */
 	KEYS_WITHOUT_ALLOCATION = 32,
-	/* A handler makes a few calls, so this many show that it jumped away instead. */
-	REFUSALS_OF_A_STALE_GUARD = 1000,
 };
 
 static struct thread unadopted = {.image = NO_IMAGE}, unrecorded = {.image = NO_IMAGE};
@@ -22,6 +20,11 @@ static pthread_key_t exit_key;
 static bool has_exit_key, is_abandoning;
 
 __thread struct thread *current_thread = &unadopted;
+
+void thread_reset_current(void)
+{
+	current_thread = &unadopted;
+}
 
 void thread_log_own_name(struct thread *self)
 {
@@ -142,6 +145,9 @@ struct thread *thread_adopt(void)
 		current_thread = old;
 		return NULL;
 	}
+	/* If a signal handler forked, the child goes on with the call that it interrupted. */
+	if (origin == ORIGIN_FORKED)
+		slots_disown(old);
 	struct thread *self = slots_claim();
 	if (!self)
 		return NULL;
@@ -164,23 +170,6 @@ struct thread *thread_adopt(void)
 	thread_leave(self);
 	thread_install(self);
 	return self;
-}
-
-bool thread_recover_guard(struct thread *self, uint64_t sp)
-{
-	/* If the thread has got on since, those refusals were of other handlers. */
-	uint64_t progress = self->ring.head + self->wait_serial;
-	if (progress != self->refused_at)
-		self->refusals = 0;
-	self->refused_at = progress;
-
-	if (stack_has_unwound(sp, self->guard) || sp == UINT64_MAX ||
-	    ++self->refusals > REFUSALS_OF_A_STALE_GUARD) {
-		self->refusals = 0;
-		return true;
-	}
-	log_count_lost(self);
-	return false;
 }
 
 void thread_log_create(enum call call, uint64_t entry)

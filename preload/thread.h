@@ -71,6 +71,7 @@ struct thread {
 	int32_t counting_period;
 	uint32_t count_stage, count_used, count_first_index;
 	uint64_t refused_at; /* how far it had come when its guard last turned a call away */
+	uint64_t refused_since;
 	uint32_t wait_serial, refusals, exit_rounds;
 	uint64_t asked_for[8]; /* return addresses whose rules are on their way */
 
@@ -102,6 +103,7 @@ struct thread {
 /* Never NULL: until a thread is adopted it points to a state that fails every check. */
 extern HIDDEN __thread struct thread *current_thread;
 
+void thread_reset_current(void);
 void threads_prepare(void);
 COLD struct thread *thread_adopt(void);
 COLD bool thread_recover_guard(struct thread *self, uint64_t sp);

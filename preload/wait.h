@@ -39,7 +39,8 @@ ALWAYS_INLINE _Atomic uint32_t *wait_cell(const volatile void *object, bool is_l
 ALWAYS_INLINE bool has_waiters(const volatile void *object, bool is_lock)
 {
 	/* Relaxed: a hint. A waiter that it misses finds the object free. */
-	return atomic_load_explicit(wait_cell(object, is_lock), memory_order_relaxed) != 0;
+	return recording.groups &&
+	       atomic_load_explicit(wait_cell(object, is_lock), memory_order_relaxed) != 0;
 }
 
 enum call_result result_of_error(int error);

@@ -9,10 +9,9 @@
  */
 static bool take_if_free(sem_t *semaphore, struct lock_deadline deadline, bool cancels)
 {
-	int saved_errno = errno;
-
 	if (!group_is_on(GROUP_SYNC) || !lock_deadline_is_valid(deadline))
 		return false;
+	int saved_errno = errno;
 	if (cancels)
 		pthread_testcancel();
 	bool taken = REAL(sem_trywait)(semaphore) == 0;

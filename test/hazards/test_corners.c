@@ -22,6 +22,22 @@ Test(corners, nor_does_one_whose_stack_lies_within_the_threads)
 	expect_sound_records("busy_handler above");
 }
 
+Test(corners, a_child_that_a_handler_forked_leaves_its_parents_ring_alone)
+{
+	double taken = atof(shell_ok(PRELOADED "WEFT_DETAIL=all forking_handler"));
+	json_t *report = whole_report();
+
+	/* A child may finish the round that it was forked in. */
+	expect_number(total(report, "locks", "name", "work_lock", "acquisitions"), >=, taken);
+	expect_number(total(report, "locks", "name", "work_lock", "acquisitions"), <=, taken + 40);
+	cr_expect_null(strstr(warnings_of(report), "wrote over"));
+}
+
+Test(corners, an_ifunc_resolver_may_take_locks)
+{
+	expect_acquisitions(compare("early_resolver"), "work_lock", 10);
+}
+
 Test(corners, a_quick_read_in_a_delayed_thread_leaves_no_wait_open)
 {
 	compare("delayed_reads");

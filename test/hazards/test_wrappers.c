@@ -101,6 +101,15 @@ Test(wrappers, recording_goes_on_after_a_handler_jumps_away)
 	expect_number(json_number_at(lock_named(report, "work_lock"), "contentions"), ==, 1);
 }
 
+Test(wrappers, and_soon_also_where_the_stack_does_not_show_the_jump)
+{
+	shell_ok(PRELOADED "WEFT_DETAIL=all signal_jumps deeper");
+	expect_number(
+		json_number_at(lock_named(shell_json("$WEFT report --json t.weft"), "work_lock"),
+			       "acquisitions"),
+		>=, 9000);
+}
+
 Test(wrappers, only_the_programs_own_signals_interrupt_it)
 {
 	compare("WEFT_SAMPLE_HZ=5000 interrupts");

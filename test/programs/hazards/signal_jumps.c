@@ -11,7 +11,17 @@ static void jump(UNUSED int number)
 	siglongjmp(target, 1);
 }
 
-int main(void)
+static __attribute__((noinline)) void take_further_down(long times)
+{
+	volatile char padding[4096];
+
+	padding[0] = 0;
+	take(&work_lock, times);
+	CHECK(padding[0] == 0);
+}
+
+/* With an argument, no later call is made from as far up as the one that was left. */
+int main(int argc, UNUSED char **argv)
 {
 	static sem_t posted;
 	int ends[2];
@@ -30,6 +40,10 @@ int main(void)
 			sleep(100);
 		for (;;)
 			sem_post(&posted);
+	}
+	if (argc > 1) {
+		take_further_down(10000);
+		return 0;
 	}
 	take(&work_lock, 1000);
 	contend(&work_lock, wait_for_lock);
