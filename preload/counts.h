@@ -44,16 +44,30 @@ ALWAYS_INLINE uint32_t count_home(uint64_t address, unsigned call)
 
 struct count_entry *counts_find_displaced(const struct thread *self, uint64_t key);
 
-/* The entry to count this call in, or NULL if it needs a closer look. About 20 instructions. */
+ALWAYS_INLINE bool counts_are_on(const struct thread *self)
+{
+	return self->countdown > 0 && likely(thread_is_valid(self));
+}
+
+/* The entry to count this call in, if it is the first that is looked at. About 20 instructions. */
+ALWAYS_INLINE struct count_entry *counts_find_at_home(const struct thread *self,
+						      const volatile void *object, unsigned call)
+{
+	if (!counts_are_on(self))
+		return NULL;
+	struct count_entry *entry =
+		&self->counts[count_home((uintptr_t)object, call) & self->count_mask];
+	return likely(entry->key == count_key((uintptr_t)object, call)) ? entry : NULL;
+}
+
+/* The entry to count this call in, or NULL if it needs a closer look. */
 ALWAYS_INLINE struct count_entry *counts_find(const struct thread *self,
 					      const volatile void *object, unsigned call)
 {
-	if (self->countdown <= 0 || unlikely(!thread_is_valid(self)))
-		return NULL;
-	uint64_t key = count_key((uintptr_t)object, call);
-	struct count_entry *entry =
-		&self->counts[count_home((uintptr_t)object, call) & self->count_mask];
-	return likely(entry->key == key) ? entry : counts_find_displaced(self, key);
+	struct count_entry *entry = counts_find_at_home(self, object, call);
+	if (likely(entry) || !counts_are_on(self))
+		return entry;
+	return counts_find_displaced(self, count_key((uintptr_t)object, call));
 }
 
 ALWAYS_INLINE void counts_add(struct thread *self, struct count_entry *entry)

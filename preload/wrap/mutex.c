@@ -25,10 +25,15 @@ ALWAYS_INLINE unsigned mutex_word(const pthread_mutex_t *mutex)
 	return word;
 }
 
+ALWAYS_INLINE bool mutex_may_be_awaited(const pthread_mutex_t *mutex)
+{
+	return (unsigned)__atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) > 1;
+}
+
 /* The word is 2 with waiters, except where it holds the owner's tid and the kernel's flag. */
 ALWAYS_INLINE bool mutex_is_awaited(const pthread_mutex_t *mutex)
 {
-	if (likely((unsigned)__atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) <= 1))
+	if (likely(!mutex_may_be_awaited(mutex)))
 		return false;
 	if (mutex_kind(mutex) & (KIND_ROBUST | KIND_PRIORITY_INHERIT))
 		return mutex_word(mutex) & FUTEX_WAITERS;
@@ -78,9 +83,29 @@ static inline int unlock(void *mutex)
 	return REAL(pthread_mutex_unlock)(mutex);
 }
 
-EXPORT int pthread_mutex_lock(pthread_mutex_t *mutex)
+/* This and its twin for unlocking are reached by tail calls, so their caller is the wrapper's. */
+static __attribute__((noinline)) int lock_in_general(pthread_mutex_t *mutex)
 {
 	return LOCK_ACQUIRE(CALL_pthread_mutex_lock, mutex, try_first(mutex), block, NO_DEADLINE);
+}
+
+/*
+ * The commonest call of all has its counting path apart: that needs next to no frame, and finds
+ * its entry before the critical section.
+ */
+EXPORT int pthread_mutex_lock(pthread_mutex_t *mutex)
+{
+	if (unlikely(!group_is_on(GROUP_LOCK)))
+		return lock_in_general(mutex);
+
+	struct thread *self = current_thread;
+	struct count_entry *entry = counts_find_at_home(self, mutex, CALL_pthread_mutex_lock);
+	if (unlikely(!entry || self->held_count == HELD_MAX || mutex_kind(mutex) & KIND_SPECIAL ||
+		     try_plainly(mutex) != 0))
+		return lock_in_general(mutex);
+	counts_add(self, entry);
+	held_push(self, mutex, CALL_pthread_mutex_lock, CALL_SITE);
+	return 0;
 }
 
 EXPORT int pthread_mutex_timedlock(pthread_mutex_t *mutex, const struct timespec *time)
@@ -103,9 +128,17 @@ EXPORT int pthread_mutex_trylock(pthread_mutex_t *mutex)
 	return LOCK_TRY(CALL_pthread_mutex_trylock, mutex, try_plainly(mutex));
 }
 
-EXPORT int pthread_mutex_unlock(pthread_mutex_t *mutex)
+static __attribute__((noinline)) int unlock_in_general(pthread_mutex_t *mutex)
 {
 	return LOCK_RELEASE(CALL_pthread_mutex_unlock, mutex, unlock, mutex_is_awaited(mutex));
+}
+
+EXPORT int pthread_mutex_unlock(pthread_mutex_t *mutex)
+{
+	if (likely(!group_is_on(GROUP_LOCK) ||
+		   lock_count_release(mutex, mutex_may_be_awaited(mutex))))
+		return unlock(mutex);
+	return unlock_in_general(mutex);
 }
 
 EXPORT int pthread_mutex_init(pthread_mutex_t *mutex, const pthread_mutexattr_t *attributes)
