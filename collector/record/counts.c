@@ -1,5 +1,7 @@
 #include "record/counts.h"
 
+#include "record/numbering.h"
+
 struct binding {
 	uint64_t reported; /* the entry's state as far as we have emitted it */
 	uint32_t object, stack;
@@ -70,5 +72,19 @@ void counts_collect_all(struct recorder *recorder)
 		struct tracked_thread *thread = threads->pdata[i];
 		if (thread->slot)
 			counts_collect(recorder, thread->slot);
+	}
+}
+
+void counts_keep_numbers(struct recorder *recorder)
+{
+	g_autoptr(GPtrArray) threads = tasks_threads(recorder);
+	for (guint i = 0; i < threads->len; i++) {
+		const struct slot_source *slot = ((struct tracked_thread *)threads->pdata[i])->slot;
+		const GArray *bindings = slot ? slot->tenant.bindings : NULL;
+		for (guint j = 0; bindings && j < bindings->len; j++) {
+			const struct binding *binding = &g_array_index(bindings, struct binding, j);
+			numbering_keep(recorder, DEFINITION_OBJECT, binding->object);
+			numbering_keep(recorder, DEFINITION_STACK, binding->stack);
+		}
 	}
 }

@@ -9,3 +9,5 @@ void counts_bind(struct recorder *recorder, struct slot_source *slot, const stru
 /* Emits what has been counted since the last time. */
 void counts_collect(struct recorder *recorder, struct slot_source *slot);
 void counts_collect_all(struct recorder *recorder);
+/* See numbering.h. */
+void counts_keep_numbers(struct recorder *recorder);

@@ -4,6 +4,7 @@
  */
 #include "record/lifecycle.h"
 
+#include "record/numbering.h"
 #include "record/objects.h"
 #include "record/poller.h"
 #include "record/schedule.h"
@@ -133,6 +134,7 @@ void lifecycle_take(struct recorder *recorder, struct slot_source *slot,
 		thread->creating.time = recorder->time;
 		thread->creating.entry_stack =
 			record->object ? stacks_of_function(recorder, process, record->object) : 0;
+		numbering_pin(recorder, DEFINITION_STACK, thread->creating.entry_stack);
 		if (record->call == CALL_fork)
 			watches_expect_fork(recorder);
 		break;

@@ -1,6 +1,7 @@
 #include "record/objects.h"
 
 #include "record/namer.h"
+#include "record/numbering.h"
 #include "record/shared_mappings.h"
 #include "record/stacks.h"
 
@@ -25,6 +26,7 @@ struct place {
 	const char *user_name; /* interned */
 	uint32_t unloads;      /* when its module was looked up */
 	bool is_live, wants_better_stack;
+	bool was_made; /* by an init call, which names it and will not come again */
 	bool is_fresh; /* made, and not used since */
 };
 
@@ -39,7 +41,6 @@ struct process_objects {
 };
 
 struct object_table {
-	uint32_t last_id;
 	GHashTable *shared; /* "device:inode:offset:kind" -> id; NULL while there is one process */
 };
 
@@ -210,6 +211,7 @@ static __attribute__((noinline)) void begin_life(struct recorder *recorder,
 	struct object_table *table = recorder->objects;
 
 	place->is_live = true;
+	numbering_pin(recorder, DEFINITION_STACK, stack);
 	recall(process->objects, place, kind, stack);
 	if (place->life.id)
 		return;
@@ -218,7 +220,7 @@ static __attribute__((noinline)) void begin_life(struct recorder *recorder,
 	place->life.id = key ? GPOINTER_TO_UINT(g_hash_table_lookup(table->shared, key)) : 0;
 	place->wants_better_stack = is_site_only && !place->life.id;
 	if (!place->life.id) {
-		place->life.id = ++table->last_id;
+		place->life.id = numbering_take(recorder, DEFINITION_OBJECT, 0);
 		define(recorder, process, place);
 	}
 	if (key)
@@ -245,6 +247,7 @@ static __attribute__((noinline)) void meet(struct recorder *recorder,
 	if (place->wants_better_stack && !is_site_only && !place->user_name) {
 		struct object object = describe(process, place);
 		object.stack = stack;
+		numbering_pin(recorder, DEFINITION_STACK, stack);
 		place->wants_better_stack = false;
 		namer_improve_object(recorder->namer, place->life.id, &object);
 	}
@@ -273,7 +276,7 @@ uint32_t objects_init(struct recorder *recorder, struct tracked_process *process
 	if (place->is_live)
 		place->user_name = NULL;
 	begin_life(recorder, process, place, kind, stack, is_site_only);
-	place->is_fresh = true;
+	place->is_fresh = place->was_made = true;
 	return place->life.id;
 }
 
@@ -284,7 +287,7 @@ uint32_t objects_destroy(struct tracked_process *process, uint64_t address)
 	if (!place)
 		return 0;
 	bool was_live = place->is_live;
-	place->is_live = false;
+	place->is_live = place->was_made = false;
 	place->user_name = NULL;
 	return was_live ? place->life.id : 0;
 }
@@ -319,4 +322,43 @@ void objects_name(struct recorder *recorder, struct tracked_process *process, ui
 	if (old_name || place->is_fresh)
 		live_under_name(recorder, process, place);
 	define(recorder, process, place);
+}
+
+static bool must_be_remembered(const struct place *place)
+{
+	return place->user_name || place->was_made;
+}
+
+void objects_keep_numbers(struct recorder *recorder)
+{
+	g_autoptr(GList) processes = tasks_processes(recorder);
+
+	for (GList *item = processes; item; item = item->next) {
+		const struct tracked_process *process = item->data;
+		GHashTableIter iterator;
+		g_hash_table_iter_init(&iterator, process->objects->places);
+		for (struct place *place; g_hash_table_iter_next(&iterator, NULL, (void **)&place);)
+			if (must_be_remembered(place))
+				numbering_keep(recorder, DEFINITION_OBJECT, place->life.id);
+	}
+}
+
+/* For a place too, which starts with its life. */
+static gboolean is_forgotten(G_GNUC_UNUSED gpointer key, gpointer life, gpointer recorder)
+{
+	return numbering_was_taken_back(recorder, DEFINITION_OBJECT, ((struct life *)life)->id);
+}
+
+void objects_forget(struct recorder *recorder)
+{
+	g_autoptr(GList) processes = tasks_processes(recorder);
+
+	if (recorder->objects->shared)
+		numbering_forget_in(recorder, DEFINITION_OBJECT, recorder->objects->shared);
+	for (GList *item = processes; item; item = item->next) {
+		struct process_objects *objects = ((struct tracked_process *)item->data)->objects;
+		g_hash_table_foreach_remove(objects->places, is_forgotten, recorder);
+		g_hash_table_foreach_remove(objects->past_lives, is_forgotten, recorder);
+		memset(objects->recent, 0, sizeof objects->recent);
+	}
 }

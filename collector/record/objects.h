@@ -26,3 +26,7 @@ void objects_name(struct recorder *recorder, struct tracked_process *process, ui
 
 /* When a second process is traced: from now on, objects in shared memory are one across them. */
 void objects_begin_sharing(struct recorder *recorder);
+
+/* See numbering.h. Objects that were made or named, and not destroyed, are kept. */
+void objects_keep_numbers(struct recorder *recorder);
+void objects_forget(struct recorder *recorder);

@@ -8,6 +8,7 @@
 #include "record/kernel_stream.h"
 #include "record/machine.h"
 #include "record/namer.h"
+#include "record/numbering.h"
 #include "record/objects.h"
 #include "record/pid_namespace.h"
 #include "record/poller.h"
@@ -142,6 +143,7 @@ static void free_recorder(struct recorder *recorder)
 	slot_table_free(recorder);
 	session_close(&recorder->session);
 	namer_free(recorder->namer);
+	number_pools_free(recorder->numbers);
 	stack_table_free(recorder->stacks);
 	task_table_free(recorder->tasks);
 	object_table_free(recorder->objects);
@@ -172,6 +174,7 @@ struct recorder *recorder_new(const struct settings *settings,
 					     options->pid),
 		.run = describe_run(settings, options),
 		.paused = settings->paused || settings->delay_ns,
+		.keeps_latest = settings->keep_ns || settings->keep_bytes,
 		.may_use_pidfd =
 			!seccomp_kills_for(SYS_pidfd_open) && !seccomp_kills_for(SYS_pidfd_getfd),
 		.throttled_at_start = machine_throttled_ns(),
@@ -182,6 +185,7 @@ struct recorder *recorder_new(const struct settings *settings,
 		.objects = object_table_new(),
 		.poller = poller_new(),
 		.affinity = affinity_new(),
+		.numbers = number_pools_new(),
 		.namer = namer_new(),
 		.schedule = schedule_new(settings),
 	};

@@ -4,6 +4,7 @@
 #include "record/counts.h"
 #include "record/hang.h"
 #include "record/kernel_stream.h"
+#include "record/numbering.h"
 #include "record/poller.h"
 
 #define COUNT_INTERVAL MILLISECONDS(100)
@@ -84,6 +85,8 @@ void schedule_set_paused(struct recorder *recorder, bool paused)
 	schedule_read_all(recorder);
 	recorder->paused = paused;
 	trace_writer_set_paused(recorder->writer, recorder->time, paused);
+	if (!paused)
+		numbering_note_resume(recorder);
 	kernel_streams_set_paused(recorder, paused);
 	session_set_phase(&recorder->session, paused ? PHASE_PAUSED : PHASE_RECORDING);
 }
@@ -140,5 +143,10 @@ bool schedule_act(struct recorder *recorder)
 		act(recorder, action);
 	}
 	do_chores(recorder);
-	return true;
+	if (numbering_review(recorder))
+		return true;
+	run_warn(recorder->run,
+		 "The recording ended early, with as many names, stacks and locks as a trace can "
+		 "hold. Use fewer distinct names, or keep a shorter part with --keep.");
+	return false;
 }

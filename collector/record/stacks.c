@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "record/namer.h"
+#include "record/numbering.h"
 #include "symbols/unwinder.h"
 
 enum {
@@ -100,6 +101,18 @@ void stacks_note_mappings(struct recorder *recorder, struct tracked_process *pro
 	memset(stacks->sites, 0, sizeof stacks->sites);
 }
 
+void stacks_forget(struct recorder *recorder)
+{
+	g_autoptr(GList) processes = tasks_processes(recorder);
+
+	numbering_forget_in(recorder, DEFINITION_STACK, recorder->stacks->by_location);
+	for (GList *item = processes; item; item = item->next) {
+		struct process_stacks *stacks = ((struct tracked_process *)item->data)->stacks;
+		numbering_forget_in(recorder, DEFINITION_STACK, stacks->by_address);
+		memset(stacks->sites, 0, sizeof stacks->sites);
+	}
+}
+
 /* Once in a round is enough: all of the round's records were made before it. */
 static bool read_maps(struct recorder *recorder, struct tracked_process *process)
 {
@@ -139,7 +152,7 @@ static uint32_t intern_locations(struct recorder *recorder, struct tracked_proce
 	}
 	uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(known, &key));
 	if (!id) {
-		id = g_hash_table_size(known) + 1;
+		id = numbering_take(recorder, DEFINITION_STACK, addresses->count * sizeof id);
 		list_table_insert(known, &key, id);
 		namer_add_stack(recorder->namer, id, addresses->extent, is_sample, locations,
 				addresses->count);

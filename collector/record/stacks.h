@@ -24,3 +24,5 @@ void stacks_note_mappings(struct recorder *recorder, struct tracked_process *pro
 /* Finds code or a variable, looking at the live process again if the address is new to us. */
 struct location stacks_locate(struct recorder *recorder, struct tracked_process *process,
 			      uint64_t address);
+/* See numbering.h. */
+void stacks_forget(struct recorder *recorder);

@@ -29,6 +29,7 @@ struct recorder {
 	uint32_t doorbell;
 	uint64_t called_at; /* when it last rang */
 	bool paused;
+	bool keeps_latest;  /* it is a flight recorder */
 	bool may_use_pidfd; /* no filter kills us for it */
 	struct recorder_tallies tallies;
 	guint warnings_stored;
@@ -42,13 +43,18 @@ struct recorder {
 	struct object_table *objects;
 	struct poller *poller;
 	struct affinity *affinity;
+	struct number_pools *numbers;
 	struct namer *namer;
 	struct schedule *schedule;
 	struct control_server *control;
 };
 
+void numbering_note_event(struct recorder *recorder, const struct event *event);
+
 static inline void recorder_emit(struct recorder *recorder, struct event *event)
 {
 	event->time = recorder->time;
+	if (recorder->keeps_latest)
+		numbering_note_event(recorder, event);
 	trace_writer_event(recorder->writer, event);
 }

@@ -4,6 +4,7 @@
 #include "record/counts.h"
 #include "record/kernel_stream.h"
 #include "record/machine.h"
+#include "record/numbering.h"
 #include "record/objects.h"
 #include "record/poller.h"
 #include "record/slots.h"
@@ -113,11 +114,16 @@ uint32_t tasks_intern_string(struct recorder *recorder, const char *text)
 	uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(strings, text));
 
 	if (!id) {
-		id = g_hash_table_size(strings) + 1;
+		id = numbering_take(recorder, DEFINITION_STRING, strlen(text));
 		g_hash_table_insert(strings, g_strdup(text), GUINT_TO_POINTER(id));
 		trace_writer_define_string(recorder->writer, id, text);
 	}
 	return id;
+}
+
+void tasks_forget_strings(struct recorder *recorder)
+{
+	numbering_forget_in(recorder, DEFINITION_STRING, recorder->tasks->strings);
 }
 
 void tasks_redefine_process(struct recorder *recorder, struct tracked_process *process,

@@ -104,5 +104,6 @@ struct tracked_thread *tasks_thread_of_handle(const struct recorder *recorder,
 					      uint64_t handle);
 
 uint32_t tasks_intern_string(struct recorder *recorder, const char *text);
+void tasks_forget_strings(struct recorder *recorder);
 /* Warns of the images that the library was never loaded into. */
 void tasks_warn_of_untraced(struct recorder *recorder);

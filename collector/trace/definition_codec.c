@@ -342,21 +342,28 @@ static bool decode_record(struct record *record, enum definition_kind kind, uint
 	return !record->faulty;
 }
 
+bool definition_record_next(const uint8_t **at, const uint8_t *end, struct definition_record *found)
+{
+	struct record block = {.at = *at, .end = end};
+
+	found->kind = get_number(&block, UINT64_MAX);
+	found->id = (uint32_t)get_number(&block, UINT32_MAX);
+	found->fields = get_bytes(&block, (size_t)(end - *at), &found->length);
+	*at = block.at;
+	return found->fields != NULL;
+}
+
 bool definitions_decode(struct definitions *definitions, const uint8_t *payload, size_t size)
 {
-	struct record block = {.at = payload, .end = payload + size};
+	struct definition_record next;
 
-	while (block.at < block.end) {
-		uint64_t kind = get_number(&block, UINT64_MAX);
-		uint32_t id = (uint32_t)get_number(&block, UINT32_MAX);
-		size_t length;
-		const uint8_t *fields = get_bytes(&block, size, &length);
-
-		if (!fields || definitions->memory > TRACE_MAX_DEFINITION_BYTES)
+	for (const uint8_t *at = payload; at < payload + size;) {
+		if (!definition_record_next(&at, payload + size, &next) ||
+		    definitions->memory > TRACE_MAX_DEFINITION_BYTES)
 			return false;
-		struct record record = {definitions, fields, fields + length, false};
-		if (kind < DEFINITION_KIND_COUNT &&
-		    !decode_record(&record, (enum definition_kind)kind, id))
+		struct record record = {definitions, next.fields, next.fields + next.length, false};
+		if (next.kind < DEFINITION_KIND_COUNT &&
+		    !decode_record(&record, (enum definition_kind)next.kind, next.id))
 			return false;
 	}
 	return true;

@@ -9,6 +9,17 @@
 void definition_encode(GByteArray *bytes, enum definition_kind kind, uint32_t id,
 		       const void *definition);
 
+struct definition_record {
+	uint64_t kind;
+	uint32_t id;
+	const uint8_t *fields;
+	size_t length;
+};
+
+/* Steps over one record of a payload from block_read(). False if it is malformed. */
+bool definition_record_next(const uint8_t **at, const uint8_t *end,
+			    struct definition_record *found);
+
 /* Readers size tables by the highest number, so a small file may not claim a huge one. */
 uint32_t definition_id_bound(uint64_t file_size);
 

@@ -114,10 +114,54 @@ static bool write_beginning(struct block_file *out, const struct block_file *in,
 	return true;
 }
 
-void excerpt_write(struct block_file *out, const struct block_file *in, struct cut cut)
+static void flush_definitions(struct block_file *out, GByteArray *bytes)
+{
+	block_file_add(out,
+		       (struct block_header){.kind = BLOCK_DEFINITIONS, .raw_size = bytes->len},
+		       bytes->data);
+	g_byte_array_set_size(bytes, 0);
+}
+
+/* Two passes: the first counts how often each number is defined, and the second writes its last. */
+static void write_latest_definitions(struct block_file *out, const struct block_file *in)
+{
+	g_autoptr(GArray) to_come = g_array_new(FALSE, TRUE, sizeof(uint32_t));
+	g_autoptr(GByteArray) bytes = g_byte_array_new();
+	struct definition_record record;
+
+	for (size_t step = 0; step < 2 * (size_t)in->blocks->len; step++) {
+		const struct block *block = block_at(in->blocks, step % in->blocks->len);
+		if (block->header.kind != BLOCK_DEFINITIONS)
+			continue;
+		g_autofree uint8_t *payload = block_read(in->fd, block, NULL);
+		if (!payload) {
+			out->failure = EIO;
+			return;
+		}
+		const uint8_t *end = payload + block->header.raw_size;
+		for (const uint8_t *at = payload, *start = at;
+		     at < end && definition_record_next(&at, end, &record); start = at) {
+			guint place = record.id * DEFINITION_KIND_COUNT + (guint)record.kind;
+			if (place >= to_come->len)
+				g_array_set_size(to_come, place + 1);
+			if (step < in->blocks->len)
+				g_array_index(to_come, uint32_t, place)++;
+			else if (--g_array_index(to_come, uint32_t, place) == 0)
+				g_byte_array_append(bytes, start, (guint)(at - start));
+		}
+		if (bytes->len >= TRACE_BLOCK_BYTES)
+			flush_definitions(out, bytes);
+	}
+	flush_definitions(out, bytes);
+}
+
+void excerpt_write(struct block_file *out, const struct block_file *in, struct cut cut,
+		   bool compacts)
 {
 	copy_latest_run(out, in);
-	for (size_t i = 0; i < in->blocks->len; i++)
+	if (compacts)
+		write_latest_definitions(out, in);
+	for (size_t i = 0; !compacts && i < in->blocks->len; i++)
 		if (block_at(in->blocks, i)->header.kind == BLOCK_DEFINITIONS)
 			block_file_copy(out, in->fd, block_at(in->blocks, i));
 	if (!write_beginning(out, in, cut) && !out->failure)
@@ -161,13 +205,8 @@ static uint32_t write_needed(struct block_file *out, const struct block_file *in
 			definition_visit_references(definitions, kind, id, need, &needs);
 			highest = MAX(highest, id);
 		}
-		if (bytes->len >= TRACE_BLOCK_BYTES || g_queue_is_empty(&needs.unwritten)) {
-			struct block_header header = {.kind = BLOCK_DEFINITIONS,
-						      .raw_size = bytes->len};
-
-			block_file_add(out, header, bytes->data);
-			g_byte_array_set_size(bytes, 0);
-		}
+		if (bytes->len >= TRACE_BLOCK_BYTES || g_queue_is_empty(&needs.unwritten))
+			flush_definitions(out, bytes);
 	}
 	return highest;
 }

@@ -11,6 +11,7 @@
 
 enum {
 	TRIM_LEAST_BYTES = 4096,
+	COMPACT_LEAST_BYTES = 32 << 10,
 	/* Definitions that take more than one part in so many are pruned at the end. */
 	DEFINITIONS_SHARE = 4,
 };
@@ -95,11 +96,19 @@ static struct cut cut_to_keep(const struct store *store, uint64_t now, uint64_t 
 	return store->keep_bytes ? later_cut(cut, cut_to_size(&store->file, budget)) : cut;
 }
 
+/* Numbers are used again, so new definitions are mostly replacements for old ones. */
+static bool has_many_new_definitions(const struct store *store)
+{
+	return definition_bytes(&store->file) >
+	       store->compacted_bytes + MAX(store->compacted_bytes / 4, COMPACT_LEAST_BYTES);
+}
+
 /* Cuts the file or, with no cut, prunes it. If the copy fails, as on a full disk, it stays. */
 static bool rewrite(struct store *store, const struct cut *cut)
 {
 	struct partial_file sibling;
 	struct block_file copy;
+	bool compacts = has_many_new_definitions(store);
 
 	if (!partial_file_create_sibling(&store->partial, &sibling)) {
 		partial_file_close(&sibling, true);
@@ -107,7 +116,7 @@ static bool rewrite(struct store *store, const struct cut *cut)
 	}
 	block_file_start(&copy, sibling.fd);
 	if (cut)
-		excerpt_write(&copy, &store->file, *cut);
+		excerpt_write(&copy, &store->file, *cut, compacts);
 	else
 		excerpt_write_pruned(&copy, &store->file);
 	if (copy.failure || !partial_file_replace(&store->partial, &sibling)) {
@@ -117,6 +126,8 @@ static bool rewrite(struct store *store, const struct cut *cut)
 	}
 	block_file_clear(&store->file);
 	store->file = copy;
+	if (compacts)
+		store->compacted_bytes = definition_bytes(&copy);
 	store->start_time = cut ? cut->time : store->start_time;
 	return true;
 }
@@ -131,7 +142,8 @@ static void trim(struct store *store, uint64_t now)
 
 	/* The blocks still to come count from the last event, so the cut may not pass that. */
 	cut.time = block_at(file->blocks, cut.block)->header.first_time;
-	if (3 * old >= file->size)
+	if (3 * old >= file->size ||
+	    (cut.time > store->start_time && has_many_new_definitions(store)))
 		rewrite(store, &cut);
 	/* Looking takes a pass over the blocks, so it gets rarer as they get more. */
 	store->next_trim_size = file->size + MAX(file->size / 16, TRIM_LEAST_BYTES);
@@ -166,7 +178,7 @@ bool store_snapshot(struct store *store, int fd, uint64_t from, uint64_t to, GEr
 				   cut_to_keep(store, to, store->keep_bytes));
 	struct block_file copy;
 	block_file_start(&copy, fd);
-	excerpt_write(&copy, &store->file, cut);
+	excerpt_write(&copy, &store->file, cut, false);
 	block_file_end(&copy, cut.time, to);
 	block_file_clear(&copy);
 	return !copy.failure ||

@@ -12,6 +12,7 @@ struct store {
 	uint64_t keep_ns, keep_bytes;
 	uint64_t start_time;
 	uint64_t next_trim_size;
+	uint64_t compacted_bytes;   /* of definitions, when replaced ones were last left out */
 	struct trace_totals totals; /* once it has ended */
 };
 

@@ -52,6 +52,7 @@ struct trace_writer {
 	size_t queued_bytes;
 	GQueue definitions; /* GByteArray: blocks not yet written */
 	struct run *run;    /* if not yet written */
+	uint64_t kept_from;
 
 	/* The second thread's, until it is joined. */
 	pthread_t thread;
@@ -85,6 +86,7 @@ static struct job *take_job(struct trace_writer *writer)
 	while (g_queue_is_empty(&writer->jobs))
 		g_cond_wait(&writer->changed, &writer->lock);
 	struct job *job = g_queue_pop_head(&writer->jobs);
+	writer->kept_from = writer->store.start_time;
 	writer->queued_bytes -= job_size(job);
 	g_cond_broadcast(&writer->changed);
 	g_mutex_unlock(&writer->lock);
@@ -363,6 +365,24 @@ void trace_writer_snapshot(struct trace_writer *writer, int fd, uint64_t from, u
 				    .fd = fd,
 				    .done = done,
 				    .context = context});
+}
+
+uint64_t trace_writer_kept_from(struct trace_writer *writer)
+{
+	g_mutex_lock(&writer->lock);
+	uint64_t time = writer->kept_from;
+	g_mutex_unlock(&writer->lock);
+	return time;
+}
+
+void trace_writer_visit_open(const struct trace_writer *writer, reference_visitor *visit,
+			     void *context)
+{
+	g_autoptr(GArray) events = event_array_new();
+
+	open_state_restate(writer->state, 0, false, events);
+	for (size_t i = 0; i < events->len; i++)
+		event_visit_references(event_at(events, i), visit, context);
 }
 
 bool trace_writer_finish(struct trace_writer *writer, uint64_t time, struct trace_totals *totals,

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "trace/definitions.h"
 #include "trace/event.h"
+#include "trace/references.h"
 #include "trace/run.h"
 
 struct trace_writer;
@@ -56,6 +57,12 @@ void trace_writer_flush(struct trace_writer *writer, uint64_t time);
  */
 void trace_writer_snapshot(struct trace_writer *writer, int fd, uint64_t from, uint64_t to,
 			   void (*done)(void *context, const GError *error), void *context);
+
+/* A flight recording holds nothing from before this time, and never will again. */
+uint64_t trace_writer_kept_from(struct trace_writer *writer);
+/* Visits the numbers that a key for the present would refer to. */
+void trace_writer_visit_open(const struct trace_writer *writer, reference_visitor *visit,
+			     void *context);
 
 struct trace_totals {
 	uint64_t events, bytes;

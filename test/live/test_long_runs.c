@@ -1,4 +1,5 @@
 #include "live/drive.h"
+#include "trace/trace.h"
 
 #include <criterion/criterion.h>
 #include <string.h>
@@ -166,6 +167,41 @@ Test(flight_recorder, keeps_the_latest_time_and_what_is_open_at_its_start)
 		cr_expect_leq(json_number_at(lock, "wait_ns"), 220e6);
 		cr_expect_str_eq(blamed_function(lock), "hog");
 	}
+}
+
+Test(flight_recorder, uses_the_numbers_of_old_names_and_locks_again)
+{
+	enum {
+		ROUNDS = 600,
+		COUNT = ROUNDS * 500
+	};
+	uint64_t locks = g_ascii_strtoull(shell_ok("$WEFT record --keep 100ms --detail all -o "
+						   "t.weft $PROGRAMS/live/novelties %d",
+						   ROUNDS),
+					  NULL, 16);
+	struct trace *trace = trace_open("t.weft", NULL);
+	const struct definitions *definitions = trace_definitions(trace);
+	struct trace_cursor *cursor = trace_cursor_new(trace, 0, UINT64_MAX);
+	int64_t latest = -1;
+
+	cr_expect_lt(definitions_limit(definitions, DEFINITION_STRING), COUNT / 4 * 3);
+	cr_expect_lt(definitions_limit(definitions, DEFINITION_OBJECT), COUNT / 4 * 3);
+	for (const struct event *event; (event = trace_cursor_next(cursor));) {
+		if (event->kind == EVENT_VALUE) {
+			latest = event->value;
+			cr_assert_eq(atol(definitions_string(definitions, event->object)), latest);
+		} else if (event->kind == EVENT_ACQUIRE && latest >= 0 && latest < COUNT - 1) {
+			cr_assert_eq(definitions_object(definitions, event->object)->address,
+				     locks + (uint64_t)latest * sizeof(pthread_mutex_t));
+		}
+	}
+	cr_expect_eq(latest, COUNT - 1);
+	trace_cursor_free(cursor);
+	trace_close(trace);
+	shell_ok("$WEFT verify t.weft");
+	cr_expect_str_eq(shell_ok("$WEFT dump t.weft | tail -40 | grep -Eo 'idle|old_lock' | uniq"),
+			 "idle\nold_lock\n");
+	cr_expect(strstr(shell_ok("$WEFT report t.weft"), "old region"));
 }
 
 Test(flight_recorder, keeps_the_latest_bytes)
