@@ -87,10 +87,21 @@ static _Noreturn void become_collector(int socket, long program_pid)
 		system_call(SYS_exit_group, 127);
 }
 
+/* Passes on the result of a clone. */
+static long complain_if_failed(long child)
+{
+	static const char complaint[] = "weft: cannot start a process for the collector; raise "
+					"`ulimit -u`. The program runs unrecorded\n";
+
+	if (child < 0)
+		system_call(SYS_write, STDERR_FILENO, complaint, sizeof complaint - 1);
+	return child;
+}
+
 static _Noreturn void go_between(const int sockets[2], long program_pid, bool stay)
 {
 	system_call(SYS_close, sockets[0]);
-	if (system_call(SYS_clone, SIGCHLD) == 0)
+	if (complain_if_failed(system_call(SYS_clone, SIGCHLD)) == 0)
 		become_collector(sockets[1], program_pid);
 	if (stay) {
 		close_from(0);
@@ -114,7 +125,7 @@ int launch_collector(void)
 
 	/* The program's handlers must not run in the copies. */
 	system_call(SYS_rt_sigprocmask, SIG_SETMASK, &all_signals, &old_signals, 8);
-	long child = system_call(SYS_clone, 0);
+	long child = complain_if_failed(system_call(SYS_clone, 0));
 	if (child == 0)
 		go_between(sockets, pid, stay);
 	if (child > 0 && !stay)

@@ -55,8 +55,8 @@ struct analysis *analysis_run(struct trace *trace, const struct timeline_filter 
 	analysis->deadlocks = unless_blind(summary, deadlock_finder_finish(deadlocks));
 	analysis->inversions = lock_order_finish(order);
 	analysis->critical_path = path_finder_finish(path, &summary->totals);
-	analysis->findings =
-		finder_finish(finder, summary, analysis->critical_path, analysis->deadlocks);
+	analysis->findings = finder_finish(finder, summary, analysis->critical_path,
+					   analysis->deadlocks, analysis->inversions);
 	analysis->warnings = warnings_of(analysis);
 	return analysis;
 }

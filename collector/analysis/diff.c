@@ -169,6 +169,10 @@ struct diff *diff_of(const struct summary *old, const struct summary *new)
 		.regions = diff_match_regions(old, new),
 		.warnings = g_ptr_array_new_with_free_func(g_free),
 	};
+	if (!old->activity.lifetime_ns || !new->activity.lifetime_ns)
+		diff->obstacle = "one of them recorded no thread's time";
+	else if (!old->locks != !new->locks)
+		diff->obstacle = "only one of them recorded locks";
 	judge_wall_time(diff);
 	if (diff->locks) {
 		judge_locks(diff);

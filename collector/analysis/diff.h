@@ -20,6 +20,7 @@ struct diff {
 	 * not measure them. */
 	GPtrArray *locks, *threads, *regions;
 	GPtrArray *warnings;
+	const char *obstacle; /* why a check of the two would prove nothing; or NULL */
 };
 
 struct diff *diff_of(const struct summary *old, const struct summary *new);

@@ -3,17 +3,22 @@
 
 #include "analysis/deadlocks.h"
 #include "analysis/findings/inquiry.h"
+#include "analysis/lock_order.h"
 
 enum {
 	/* With their costs in a replay, these steps take 60 MB and 480 MB. */
 	STEP_LIMIT = 3 << 19,
 	BUSY_STEP_LIMIT = 12 << 20,
+	/* Of a cycle of locks. */
+	MEMBERS_NAMED = 4,
 };
 
 struct finder {
 	struct builder *builder;
 	GHashTable *by_object, *by_stack;
 	GHashTable *waited_at; /* by stack and thread */
+	GHashTable *last_waits;
+	struct timeline_filter filter;
 };
 
 const char *finding_kind_name(enum finding_kind kind)
@@ -31,6 +36,12 @@ static void note_wait(void *context, const struct wait *wait)
 	struct finder *finder = context;
 	struct instance instance = {wait->begin, wait->end, wait->thread->index};
 	uint64_t length = wait->end - wait->begin;
+	if (wait_could_hang(wait)) {
+		struct last_wait *last =
+			pair_table_entry(finder->last_waits, wait->thread->index, sizeof *last);
+		*last = (struct last_wait){last->key, instance, wait->call, wait->class,
+					   wait->stack};
+	}
 	if (!wait->thread->selected)
 		return;
 	if (wait->class == WAIT_LOCK || wait->class == WAIT_BARRIER) {
@@ -51,7 +62,7 @@ static void note_wait(void *context, const struct wait *wait)
 	}
 }
 
-struct finder *finder_new(struct trace *trace, G_GNUC_UNUSED const struct timeline_filter *filter)
+struct finder *finder_new(struct trace *trace, const struct timeline_filter *filter)
 {
 	struct finder *finder = g_new0(struct finder, 1);
 	finder->builder = builder_new(trace, &(struct model_options){.step_limit = STEP_LIMIT,
@@ -61,6 +72,8 @@ struct finder *finder_new(struct trace *trace, G_GNUC_UNUSED const struct timeli
 	finder->by_object = pair_table_new(g_free);
 	finder->by_stack = pair_table_new(g_free);
 	finder->waited_at = pair_table_new(g_free);
+	finder->last_waits = pair_table_new(g_free);
+	finder->filter = *filter;
 	return finder;
 }
 
@@ -77,9 +90,6 @@ static const char *wanted_name(const struct inquiry *inquiry, const struct deadl
 
 static void add_deadlock(struct inquiry *inquiry, const struct deadlock *deadlock)
 {
-	enum {
-		MEMBERS_NAMED = 4
-	};
 	const struct deadlock_member *members = (const void *)deadlock->members->data;
 	guint count = deadlock->members->len;
 	g_autoptr(GString) subject = g_string_new(NULL);
@@ -109,9 +119,51 @@ static void add_deadlock(struct inquiry *inquiry, const struct deadlock *deadloc
 	finding->delay_ns = excess(end, deadlock->time) * count;
 }
 
+static void add_inversion(struct inquiry *inquiry, const struct inversion *inversion)
+{
+	const struct inversion_step *steps = (const void *)inversion->steps->data;
+	GString *text = g_string_new("Locks are taken in an order that could deadlock: ");
+
+	for (guint i = 0; i < MIN(inversion->steps->len, MEMBERS_NAMED); i++) {
+		g_string_append(text, i ? "; " : "");
+		say_frame(text, definitions_site(inquiry->definitions, steps[i].wanted_stack));
+		g_string_append_printf(
+			text, " takes %s inside %s",
+			definitions_object(inquiry->definitions, steps[i].wanted)->name,
+			definitions_object(inquiry->definitions, steps[i].held)->name);
+	}
+	g_string_append(text, inversion->steps->len > MEMBERS_NAMED ? "; and so on." : ".");
+	struct finding *finding = inquiry_add(
+		inquiry, FINDING_INVERSION,
+		definitions_object(inquiry->definitions, steps->wanted)->name, steps->wanted_stack,
+		(struct instance){steps->time, steps->time, steps->thread_index});
+	finding->text = g_string_free(text, false);
+	finding->object = steps->wanted;
+	g_clear_pointer(&inquiry->findings->verdict, g_free);
+}
+
+/* A prediction is for the window that was reported on. */
+static void add_window(struct findings *findings, const struct timeline_filter *filter)
+{
+	for (guint i = 0; i < findings->items->len; i++) {
+		struct finding *finding = &g_array_index(findings->items, struct finding, i);
+		if (!finding->whatif)
+			continue;
+		g_autofree char *change = finding->whatif;
+		GString *flags = g_string_new(change);
+		if (filter->from)
+			g_string_append_printf(flags, " --from %.12gs", (double)filter->from / 1e9);
+		if (filter->to != UINT64_MAX)
+			g_string_append_printf(flags, " --to %.12gs", (double)filter->to / 1e9);
+		finding->whatif = g_string_free(flags, false);
+	}
+}
+
 static int most_important_first(const void *a, const void *b)
 {
 	const struct finding *left = a, *right = b;
+	if ((left->kind == FINDING_HANG) != (right->kind == FINDING_HANG))
+		return left->kind == FINDING_HANG ? -1 : 1;
 	if (left->predicted_speedup != right->predicted_speedup)
 		return left->predicted_speedup < right->predicted_speedup ? 1 : -1;
 	return compare_numbers(right->delay_ns, left->delay_ns);
@@ -200,7 +252,8 @@ static void finding_clear(void *data)
 }
 
 struct findings *finder_finish(struct finder *finder, const struct summary *summary,
-			       const struct critical_path *path, const struct deadlocks *deadlocks)
+			       const struct critical_path *path, const struct deadlocks *deadlocks,
+			       const struct inversions *inversions)
 {
 	struct findings *findings = g_new0(struct findings, 1);
 	findings->items = g_array_new(false, false, sizeof(struct finding));
@@ -211,18 +264,23 @@ struct findings *finder_finish(struct finder *finder, const struct summary *summ
 				  .path = path,
 				  .by_object = finder->by_object,
 				  .by_stack = finder->by_stack,
+				  .last_waits = finder->last_waits,
 				  .model = builder_finish(finder->builder, &summary->totals),
 				  .findings = findings};
 	/* How fast a run is that never ends is beside the point. */
 	for (guint i = 0; deadlocks && i < deadlocks->cycles->len; i++)
 		add_deadlock(&inquiry, &g_array_index(deadlocks->cycles, struct deadlock, i));
-	if (!findings->items->len)
+	if (!findings->items->len && find_hangs(&inquiry) <= summary->totals.recorded_ns / 2)
 		search(&inquiry);
+	add_window(findings, &finder->filter);
+	for (guint i = 0; inversions && i < MIN(inversions->cycles->len, MOST_SUSPECTS); i++)
+		add_inversion(&inquiry, &g_array_index(inversions->cycles, struct inversion, i));
 
 	model_free(inquiry.model);
 	g_hash_table_unref(finder->by_object);
 	g_hash_table_unref(finder->by_stack);
 	g_hash_table_unref(finder->waited_at);
+	g_hash_table_unref(finder->last_waits);
 	g_free(finder);
 	return findings;
 }

@@ -6,6 +6,8 @@
 /* X(ID, its name in JSON) */
 #define FINDING_KINDS(X)                                                                           \
 	X(DEADLOCK, "deadlock")                                                                    \
+	X(HANG, "hang")                                                                            \
+	X(INVERSION, "inversion")                                                                  \
 	X(LOCK, "lock")                                                                            \
 	X(FUNCTION, "function")                                                                    \
 	X(STAGE, "stage")                                                                          \
@@ -56,8 +58,10 @@ struct timeline_observer finder_observer(struct finder *finder);
 
 struct critical_path;
 struct deadlocks;
+struct inversions;
 
-/* After the replay. Either of `path` and `deadlocks` may be NULL. Frees the finder. */
+/* After the replay. Any of the last three may be NULL. Frees the finder. */
 struct findings *finder_finish(struct finder *finder, const struct summary *summary,
-			       const struct critical_path *path, const struct deadlocks *deadlocks);
+			       const struct critical_path *path, const struct deadlocks *deadlocks,
+			       const struct inversions *inversions);
 void findings_free(struct findings *findings);

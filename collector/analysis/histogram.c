@@ -63,6 +63,23 @@ void histogram_add(struct histogram *histogram, uint64_t ns)
 	histogram->count++;
 }
 
+bool histogram_remove(struct histogram *histogram, uint64_t ns)
+{
+	struct histogram_bucket *bucket = bucket_at(histogram, index_of(ns));
+	bool was_there = bucket->count > 0;
+
+	histogram->count -= was_there;
+	if (was_there && --bucket->count > 0)
+		return true;
+	histogram->length--;
+	memmove(bucket, bucket + 1,
+		(size_t)(histogram->buckets + histogram->length - bucket) * sizeof *bucket);
+	if (histogram->length)
+		histogram->min =
+			MAX(histogram->min, histogram_bucket_start(histogram->buckets[0].index));
+	return was_there;
+}
+
 void histogram_merge(struct histogram *histogram, const struct histogram *other, double weight)
 {
 	const uint64_t most = (1ULL << 53) - 1;

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct histogram_bucket {
@@ -17,6 +18,8 @@ struct histogram {
 };
 
 void histogram_add(struct histogram *histogram, uint64_t ns);
+/* To make way for a larger value, so `max` stays. False if it holds none like this. */
+bool histogram_remove(struct histogram *histogram, uint64_t ns);
 /* Adds `other`, each of whose values stands for `weight` of them. */
 void histogram_merge(struct histogram *histogram, const struct histogram *other, double weight);
 /* By nearest rank, `share` from 0 to 1. It must not be empty. */

@@ -276,6 +276,9 @@ struct profile *profile_new(struct trace *trace)
 	for (size_t i = 0; i < profile_metric_count(profile); i++)
 		profile->metrics[i].entries = entry_set_new();
 	profile->metrics[PROFILE_CPU].unavailable = why_no_samples(run);
+	if (!(run->groups & GROUP_BIT(GROUP_LOCK)))
+		profile->metrics[PROFILE_BLAME].unavailable =
+			"the recording has no locks: record with the `lock` group";
 	for (size_t i = 0; i < profile->counter_count; i++) {
 		const char *reason = run_counter(run, i)->reason;
 		profile->metrics[PROFILE_FIRST_COUNTER + i].unavailable =

@@ -14,6 +14,13 @@ static bool same_file(const struct stat *a, const struct stat *b)
 	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
+bool is_same_file(const char *a, const char *b)
+{
+	struct stat first, second;
+
+	return stat(a, &first) == 0 && stat(b, &second) == 0 && same_file(&first, &second);
+}
+
 static FILE *open_temporary(struct output_file *file)
 {
 	/* A link keeps pointing at the result, instead of being replaced by it. */

@@ -22,6 +22,9 @@ MUST_CHECK bool output_file_commit(struct output_file *file, GError **error);
 /* Removes what was written. Does nothing to a zeroed or committed file. */
 void output_file_discard(struct output_file *file);
 
+/* False if either does not exist. */
+bool is_same_file(const char *a, const char *b);
+
 /* `g_auto(OutputFile) file = {0};` is discarded on every return that did not commit it. */
 typedef struct output_file OutputFile;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OutputFile, output_file_discard)

@@ -196,3 +196,9 @@ const char *text_nearest(const char *typed, const char *const *choices)
 	}
 	return nearest;
 }
+
+char *text_shell_word(const char *text)
+{
+	bool plain = !text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_+:./-")];
+	return plain ? g_strdup(text) : g_shell_quote(text);
+}

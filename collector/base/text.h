@@ -27,3 +27,5 @@ char *text_csv_field(const char *name);
 const char *text_nearest(const char *typed, const char *const *choices);
 /* How many letters must be added, dropped, changed or swapped to turn one into the other. */
 unsigned text_distance(const char *a, const char *b);
+/* Quoted, if a shell needs that. The caller frees it. */
+char *text_shell_word(const char *text);

@@ -21,7 +21,7 @@ GOptionGroup *input_option_group(struct input *input)
 		{"to", 0, 0, G_OPTION_ARG_STRING, &input->to,
 		 "Stop this far into the recording, such as 800ms", "TIME"},
 		{"thread", 0, 0, G_OPTION_ARG_STRING, &input->thread,
-		 "Only threads with this name, pattern (pool-*) or tid", "NAME"},
+		 "Only threads with this name in the report, pattern (pool-*) or tid", "NAME"},
 		{0},
 	};
 	GOptionGroup *group = g_option_group_new("input", "", "", NULL, NULL);
@@ -118,33 +118,13 @@ static bool check_window(const struct input *input, GError **error)
 			  input->path, first, last);
 }
 
-/* Stops at the first thread that matches. Until then, adds each name that it meets to `names`. */
-static bool find_thread(const struct input *input, uint64_t from, uint64_t to, GHashTable *names)
-{
-	const struct definitions *definitions = trace_definitions(input->trace);
-	struct trace_cursor *cursor = trace_cursor_new(input->trace, from, to);
-	bool found = false;
-
-	for (const struct event *event; !found && (event = trace_cursor_next(cursor));) {
-		bool starts = event->kind == EVENT_THREAD_START;
-		if (!starts && event->kind != EVENT_THREAD_NAME)
-			continue;
-		const char *name = starts ? definitions_process(definitions, event->object)->name
-					  : definitions_string(definitions, event->object);
-		found = timeline_thread_matches(input->thread, name,
-						starts ? (uint32_t)event->value : UINT32_MAX);
-		g_hash_table_add(names, (void *)name);
-	}
-	trace_cursor_free(cursor);
-	return found;
-}
-
 /* A thread that lived only outside the window is no mistake: its result is empty. */
 static bool check_thread(const struct input *input, GError **error)
 {
-	g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
-	if (!input->thread || find_thread(input, input->filter.from, input->filter.to, names) ||
-	    ((input->from || input->to) && find_thread(input, 0, UINT64_MAX, names)))
+	g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	struct timeline_filter all_along = {.to = UINT64_MAX, .thread = input->thread};
+	if (!input->thread || timeline_find_thread(input->trace, &input->filter, names) ||
+	    ((input->from || input->to) && timeline_find_thread(input->trace, &all_along, names)))
 		return true;
 	g_autofree void **choices = g_hash_table_get_keys_as_array(names, NULL);
 	const char *nearest = text_nearest(input->thread, (const char *const *)choices);

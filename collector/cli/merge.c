@@ -1,12 +1,12 @@
 #include "trace/merge.h"
 
+#include "base/output_file.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/input.h"
 
 #include <signal.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 
 struct merge_input {
 	char *path;
@@ -24,14 +24,6 @@ static bool read_offset(const char *text, int64_t *offset_ns, GError **error)
 				  text);
 	*offset_ns = *text == '-' ? -(int64_t)ns : (int64_t)ns;
 	return true;
-}
-
-static bool is_same_file(const char *a, const char *b)
-{
-	struct stat first, second;
-
-	return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-	       first.st_ino == second.st_ino;
 }
 
 static bool read_named_offset(const char *text, GArray *inputs, GError **error)

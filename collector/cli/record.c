@@ -1,4 +1,5 @@
 #include "analysis/deadlocks.h"
+#include "base/output_file.h"
 #include "cli/command.h"
 #include "cli/program.h"
 #include "record/machine.h"
@@ -104,6 +105,12 @@ static int record(const struct settings *settings, char **command, char **enviro
 	char *blind_spot = path ? machine_inspect_program(path) : NULL;
 	struct program program;
 
+	if (path && is_same_file(path, settings->output)) {
+		g_free(blind_spot);
+		command_note("the trace would overwrite the program, %s; give another -o",
+			     command[0]);
+		return ERROR_USAGE;
+	}
 	if (blind_spot)
 		g_ptr_array_add(warnings, blind_spot);
 	if (!program_fork(&program, command, environment, &error)) {

@@ -159,7 +159,8 @@ static char *describe(const struct request *request, const struct change *change
 	g_autofree char *locks = request->locks ? g_strjoinv(" and ", request->locks) : NULL;
 	double percent = 100 * change->saving;
 	if (change->removed_locks)
-		add_part(parts, "nobody waits for %s", locks);
+		add_part(parts, "nobody waits for %s%s", g_ascii_isdigit(*locks) ? "lock " : "",
+			 locks);
 	if (change->faster_locks)
 		add_part(parts, "the critical sections of %s take %g%% less time", locks, percent);
 	if (change->function)

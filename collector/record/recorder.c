@@ -311,9 +311,7 @@ static void complete_run(struct recorder *recorder)
 static char *describe_file(const struct recorder *recorder, const struct trace_totals *totals)
 {
 	g_autofree char *events = format_count(totals->events), *size = format_size(totals->bytes);
-	g_autofree char *quoted = strpbrk(recorder->path, " \t'\"$&;()<>|*?\\")
-					  ? g_shell_quote(recorder->path)
-					  : g_strdup(recorder->path);
+	g_autofree char *quoted = text_shell_word(recorder->path);
 	return g_strdup_printf("recorded %s events (%s); read them with: weft report %s", events,
 			       size, quoted);
 }

@@ -34,7 +34,10 @@ static inline void take_lock_record(struct recorder *recorder, struct tracked_th
 	event.flags = record->flags & (FLAG_LATE | FLAG_SAMPLED);
 	if (record->stack != RECORD_STACK_NONE)
 		event.stack = stacks_of_record(recorder, thread->process, record);
-	event.object = object_of(recorder, thread, record, event.stack);
+	enum object_kind object_kind = call_info(record->call)->object_kind;
+	event.object = objects_use(recorder, thread->process, record->object,
+				   object_kind == OBJECT_CONDITION ? OBJECT_MUTEX : object_kind,
+				   event.stack, record->stack <= RECORD_STACK_SITE);
 	recorder_emit(recorder, &event);
 }
 

@@ -192,6 +192,24 @@ static struct blame_share share_since(struct replay *replay, const struct accoun
 	};
 }
 
+/* A wait that never ends, for a lock whose holder has exited, is all that holder's doing. */
+static void charge_orphan(struct replay *replay, const struct open_wait *wait,
+			  struct blame_share *nobody)
+{
+	const struct object_state *lock = wait->object;
+	if (!wait->told.unfinished || !lock->releases ||
+	    lock->orphaned_at_release != lock->releases || !LIST_EMPTY(&lock->holds))
+		return;
+
+	struct blame_share share = {
+		.thread_index = lock->last_wake.thread_index,
+		.stack = lock->last_hold_stack,
+		.ns = MIN(nobody->ns, excess(wait->told.end, lock->last_wake.time))};
+	nobody->ns -= share.ns;
+	if (share.ns)
+		g_array_append_val(replay->shares, share);
+}
+
 void blame_leave(struct replay *replay, struct open_wait *wait)
 {
 	struct object_state *lock = wait->object;
@@ -212,6 +230,7 @@ void blame_leave(struct replay *replay, struct open_wait *wait)
 		if (share.ns)
 			g_array_append_val(replay->shares, share);
 	}
+	charge_orphan(replay, wait, &nobody);
 	if (nobody.ns)
 		g_array_append_val(replay->shares, nobody);
 	wait->told.shares = (const void *)replay->shares->data;

@@ -121,6 +121,14 @@ void holds_note_loss(struct thread *thread)
 		hold->told.release_lost = true;
 }
 
+void holds_orphan(struct thread *thread)
+{
+	for (struct open_hold *hold = LIST_FIRST(&thread->holds); hold;
+	     hold = LIST_NEXT(hold, of_thread))
+		if (!hold->told.reader)
+			hold->lock->orphaned_at_release = hold->lock->releases + 1;
+}
+
 void holds_abandon(struct replay *replay, struct thread *thread, uint64_t time)
 {
 	for (struct open_hold *hold; (hold = LIST_FIRST(&thread->holds));) {

@@ -11,6 +11,8 @@ void holds_acquire_slowly(struct replay *replay, struct thread *thread, struct o
 void holds_release_slowly(struct replay *replay, struct thread *thread, struct object_state *lock,
 			  const struct event *event);
 void holds_note_loss(struct thread *thread);
+/* Before holds_abandon(), for a thread that exits: its locks stay taken. */
+void holds_orphan(struct thread *thread);
 void holds_abandon(struct replay *replay, struct thread *thread, uint64_t time);
 
 static inline struct open_hold *hold_open(struct replay *replay, struct thread *thread,

@@ -69,6 +69,7 @@ struct object_state {
 	struct wait_queue waiting; /* for it as anything else, likewise */
 	struct wake last_wake;     /* for a lock, its last release */
 	uint64_t releases;
+	uint64_t orphaned_at_release; /* `releases`, if the last was only its holder's exit */
 	uint64_t last_hold_begin;
 	uint32_t last_hold_stack;
 	uint32_t displaced; /* a thread whose release is yet to come, though another holds it */

@@ -9,47 +9,101 @@
 
 struct candidate {
 	uint32_t tid;
+	const struct process *process;
 	const char *name;
+	const char *function; /* where it started; NULL until a stack has shown that */
 	bool ignored;
 };
 
-bool timeline_thread_matches(const char *pattern, const char *name, uint32_t tid)
+/* What the report calls a thread that nobody named; else NULL. The caller frees it. */
+static char *label_of(const struct candidate *candidate)
 {
-	guint64 number;
-	if (!pattern || strcmp(pattern, name) == 0)
-		return true;
-	if (g_ascii_string_to_unsigned(pattern, 10, 0, UINT32_MAX, &number, NULL))
-		return number == tid;
-	return fnmatch(pattern, name, 0) == 0;
+	if (!thread_is_unnamed(candidate->name, candidate->process))
+		return NULL;
+	if (candidate->tid == candidate->process->pid)
+		return g_strdup_printf("%s (main)", candidate->process->name);
+	return candidate->function ? function_shorten(candidate->function) : NULL;
 }
 
-static gboolean is_left_out(void *id, void *value, void *filter)
+static bool name_matches(const char *pattern, const char *name)
+{
+	return name && (strcmp(pattern, name) == 0 || fnmatch(pattern, name, 0) == 0);
+}
+
+static bool matches(const char *pattern, const struct candidate *candidate)
+{
+	guint64 number;
+	if (!pattern || strcmp(pattern, candidate->name) == 0)
+		return true;
+	if (g_ascii_string_to_unsigned(pattern, 10, 0, UINT32_MAX, &number, NULL))
+		return number == candidate->tid;
+	g_autofree char *label = label_of(candidate);
+	return name_matches(pattern, candidate->name) || name_matches(pattern, label);
+}
+
+static gboolean is_left_out(void *id, void *value, void *pattern)
 {
 	const struct candidate *candidate = value;
 	(void)id;
-	return candidate->ignored ||
-	       !timeline_thread_matches(((const struct timeline_filter *)filter)->thread,
-					candidate->name, candidate->tid);
+	return candidate->ignored || !matches(pattern, candidate);
 }
 
-static void take_event(GHashTable *candidates, const struct definitions *definitions,
-		       const struct event *event)
+/* Returns the candidate, if the event has told something about it. */
+static struct candidate *take_event(GHashTable *candidates, const struct definitions *definitions,
+				    const struct event *event)
 {
 	void *key = GUINT_TO_POINTER(event->thread);
 	struct candidate *candidate;
 
 	if (event->kind == EVENT_THREAD_START) {
-		candidate = g_new0(struct candidate, 1);
-		candidate->tid = (uint32_t)event->value;
-		candidate->name = definitions_process(definitions, event->object)->name;
+		const char *entry = definitions_outermost(definitions, event->stack);
+		candidate = g_new(struct candidate, 1);
+		*candidate = (struct candidate){
+			.tid = (uint32_t)event->value,
+			.process = definitions_process(definitions, event->object),
+			.name = definitions_process(definitions, event->object)->name,
+			.function = *entry ? entry : NULL};
 		g_hash_table_insert(candidates, key, candidate);
-	} else if (event->kind == EVENT_THREAD_NAME) {
-		if ((candidate = g_hash_table_lookup(candidates, key)))
-			candidate->name = definitions_string(definitions, event->object);
-	} else if (event->kind == EVENT_THREAD_IGNORE) {
-		if ((candidate = g_hash_table_lookup(candidates, key)))
-			candidate->ignored = true;
+		return candidate;
 	}
+	bool has_stack = event->kind == EVENT_SAMPLE || event->kind == EVENT_WAIT_BEGIN;
+	if ((!has_stack && event->kind != EVENT_THREAD_NAME &&
+	     event->kind != EVENT_THREAD_IGNORE) ||
+	    !(candidate = g_hash_table_lookup(candidates, key)))
+		return NULL;
+	if (event->kind == EVENT_THREAD_NAME)
+		candidate->name = definitions_string(definitions, event->object);
+	else if (event->kind == EVENT_THREAD_IGNORE)
+		candidate->ignored = true;
+	else if (!candidate->function &&
+		 definitions_stack(definitions, event->stack)->extent == STACK_WHOLE &&
+		 event->stack)
+		candidate->function = definitions_outermost(definitions, event->stack);
+	else
+		return NULL;
+	return candidate;
+}
+
+bool timeline_find_thread(struct trace *trace, const struct timeline_filter *filter,
+			  GHashTable *names)
+{
+	g_autoptr(GHashTable) candidates = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	struct trace_cursor *cursor = trace_cursor_new(trace, filter->from, filter->to);
+	bool found = false;
+
+	for (const struct event *event; !found && (event = trace_cursor_next(cursor));) {
+		const struct candidate *candidate =
+			take_event(candidates, trace_definitions(trace), event);
+		if (!candidate)
+			continue;
+		found = matches(filter->thread, candidate);
+		g_hash_table_add(names, g_strdup(candidate->name));
+		char *label = label_of(candidate);
+		if (label)
+			g_hash_table_add(names, label);
+	}
+	trace_cursor_free(cursor);
+	return found;
 }
 
 GHashTable *selection_new(struct trace *trace, const struct timeline_filter *filter)
@@ -63,7 +117,11 @@ GHashTable *selection_new(struct trace *trace, const struct timeline_filter *fil
 		take_event(candidates, trace_definitions(trace), event);
 	trace_cursor_free(cursor);
 
-	struct timeline_filter wanted = *filter;
-	g_hash_table_foreach_remove(candidates, is_left_out, &wanted);
+	g_hash_table_foreach_remove(candidates, is_left_out, (void *)filter->thread);
 	return candidates;
+}
+
+bool thread_is_unnamed(const char *name, const struct process *process)
+{
+	return !*name || strncmp(name, process->name, 15) == 0;
 }

@@ -125,15 +125,16 @@ void threads_resume(struct replay *replay, struct thread *thread, uint64_t time)
 void threads_end(struct replay *replay, struct thread *thread, uint64_t time, bool exited)
 {
 	struct timeline_thread *told = &thread->told;
-	bool is_over = exited || time >= trace_end_time(replay->trace);
 
 	told->end = time;
 	told->exited = exited;
 	if (thread->paused) {
 		replay->paused_count--;
 	} else {
+		if (exited)
+			holds_orphan(thread);
 		uint64_t unclosed = threads_abandon_all(replay, thread, time);
-		replay->totals->unclosed_regions += is_over && told->selected ? unclosed : 0;
+		replay->totals->unclosed_regions += exited && told->selected ? unclosed : 0;
 		usage_flush(replay, thread, true);
 		readings_close(replay, thread, exited);
 	}

@@ -27,8 +27,11 @@ struct timeline_filter {
 	const char *thread;
 };
 
-/* Whether a thread with this latest name passes a filter's `thread`. */
-bool timeline_thread_matches(const char *pattern, const char *name, uint32_t tid);
+/* Whether any thread passes the filter. Until one does, adds copies of their names to `names`. */
+bool timeline_find_thread(struct trace *trace, const struct timeline_filter *filter,
+			  GHashTable *names);
+/* A thread that nobody named has its process's name, which tells it from no other. */
+bool thread_is_unnamed(const char *name, const struct process *process);
 
 #define TIMELINE_EVERYTHING ((struct timeline_filter){.to = UINT64_MAX})
 

@@ -200,7 +200,8 @@ bool wakes_runnable_at(struct replay *replay, struct open_wait *wait, uint64_t n
 
 	*time = is_known(wait->wake) ? MIN(wait->wake.time, wait->deadline) : wait->deadline;
 	if (*time > now) {
-		bool arrived = wait->told.class == WAIT_BARRIER;
+		/* Where the number of parties is known, a full round has woken it already. */
+		bool arrived = wait->told.class == WAIT_BARRIER && !wait->object->parties;
 		*time = arrived && is_known(wait->object->last_wake) ? wait->object->last_wake.time
 								     : now;
 		return false;

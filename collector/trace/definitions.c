@@ -47,6 +47,19 @@ const struct frame *definitions_site(const struct definitions *definitions, uint
 	return definitions_frame(definitions, stack->depth ? stack->frames[0] : 0);
 }
 
+const char *definitions_outermost(const struct definitions *definitions, uint32_t id)
+{
+	const struct stack *stack = definitions_stack(definitions, id);
+
+	for (uint32_t i = stack->depth; i-- > 0;) {
+		const struct frame *frame = definitions_frame(definitions, stack->frames[i]);
+
+		if (!frame_is_wrapper(frame))
+			return frame->function;
+	}
+	return "";
+}
+
 char *frame_describe(const struct frame *frame)
 {
 	const char *function = frame->function && *frame->function ? frame->function : "?";

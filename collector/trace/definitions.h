@@ -84,3 +84,8 @@ const struct frame *definitions_site(const struct definitions *definitions, uint
 bool frame_is_wrapper(const struct frame *frame);
 /* "worker (cache.c:88)", or what there is of it. The caller frees it. */
 char *frame_describe(const struct frame *frame);
+/* The same, and a function alone, without arguments and template arguments. */
+char *frame_describe_briefly(const struct frame *frame);
+char *function_shorten(const char *function);
+/* The outermost function in a stack that is the program's own, or "". */
+const char *definitions_outermost(const struct definitions *definitions, uint32_t stack);

@@ -59,11 +59,10 @@ static const char *const cxx_functions[] = {
 
 /* Not all of core:: and alloc::, which a C++ program may have too. */
 static const char *const rust_functions[] = {
-	"core::ptr::*",        "core::mem::*",    "core::ops::*",
-	"core::sync::*",       "core::option::*", "core::result::*",
-	"alloc::sync::*",      "alloc::boxed::*", "parking_lot::*",
-	"parking_lot_core::*", "lock_api::*",     "crossbeam_channel::*",
-	"crossbeam_utils::*",  "once_cell::*",    NULL,
+	"core::ptr::*",       "core::mem::*",        "core::ops::*",   "core::sync::*",
+	"core::option::*",    "core::result::*",     "alloc::sync::*", "alloc::boxed::*",
+	"parking_lot::*",     "parking_lot_core::*", "lock_api::*",    "crossbeam_channel::*",
+	"crossbeam_utils::*", "once_cell::*",        "__rust_try",     NULL,
 };
 
 static const char *const glib_functions[] = {

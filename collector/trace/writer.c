@@ -11,6 +11,7 @@
 
 enum {
 	SMALLEST_BLOCK_BYTES = 1 << 10,
+	STACK_BYTES = 8 << 20,
 	/* Half a second of the fastest stream, which covers reading a large library's DWARF. */
 	QUEUE_BYTES = 64 << 20,
 	/* A key is written once the events since the last are this many times its size. */
@@ -157,7 +158,12 @@ static int start_thread(struct trace_writer *writer)
 	sigfillset(&all);
 	sigdelset(&all, SIGBUS); /* the hook handles a mapped file that shrinks */
 	pthread_sigmask(SIG_SETMASK, &all, &before);
-	int failure = pthread_create(&writer->thread, NULL, run_jobs, writer);
+	/* The default follows the program's `ulimit -s`, which may be too little for libdw. */
+	pthread_attr_t attributes;
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, STACK_BYTES);
+	int failure = pthread_create(&writer->thread, &attributes, run_jobs, writer);
+	pthread_attr_destroy(&attributes);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	return failure;
 }

@@ -50,13 +50,13 @@ static void allocation_end(struct allocation allocation, enum call call, size_t 
 }
 
 /* The timed twin is reached by a tail call, so its caller is the wrapper's. */
-#define ALLOCATOR(type, name, parameters, arguments, bytes)                                        \
+#define ALLOCATOR_AS(call, type, name, parameters, arguments, bytes)                               \
 	static __attribute__((noinline)) type timed_##name parameters                              \
 	{                                                                                          \
 		__typeof__(name) *real = REAL(name);                                               \
 		struct allocation allocation = allocation_begin();                                 \
 		type result = real arguments;                                                      \
-		allocation_end(allocation, CALL_##name, bytes, CALLER);                            \
+		allocation_end(allocation, CALL_##call, bytes, CALLER);                            \
 		return result;                                                                     \
 	}                                                                                          \
 	EXPORT type name parameters                                                                \
@@ -64,6 +64,7 @@ static void allocation_end(struct allocation allocation, enum call call, size_t 
 		return unlikely(group_is_on(GROUP_ALLOC)) ? timed_##name arguments                 \
 							  : REAL(name) arguments;                  \
 	}
+#define ALLOCATOR(type, name, ...) ALLOCATOR_AS(name, type, name, __VA_ARGS__)
 
 /* clang-format off */
 ALLOCATOR(void *, malloc, (size_t size), (size), size)
@@ -71,6 +72,7 @@ ALLOCATOR(void *, calloc, (size_t count, size_t size), (count, size), result ? c
 ALLOCATOR(void *, realloc, (void *old, size_t size), (old, size), size)
 ALLOCATOR(void *, aligned_alloc, (size_t alignment, size_t size), (alignment, size), size)
 ALLOCATOR(void *, memalign, (size_t alignment, size_t size), (alignment, size), size)
+ALLOCATOR_AS(memalign, void *, valloc, (size_t size), (size), size)
 ALLOCATOR(int, posix_memalign, (void **memory, size_t alignment, size_t size),
 	(memory, alignment, size), size)
 /* clang-format on */

@@ -1,19 +1,38 @@
 #include "c11.h"
 #include "lock.h"
+#include "log.h"
 #include "real.h"
+
+/* With the `sync` group off, a wait must still not look like a hold of its mutex. */
+static COLD void log_mutex(enum record_kind kind, enum call call, const void *mutex,
+			   const struct unwind_frame *caller)
+{
+	struct thread *self = thread_enter_at(GROUP_LOCK, caller->sp);
+	if (!self)
+		return;
+	struct record header = {.kind = (uint8_t)kind,
+				.call = (uint8_t)call,
+				.time = ticks_now(),
+				.object = (uintptr_t)mutex};
+	held_log(self, mutex, header.time);
+	log_at_site(self, header, caller->ip);
+	thread_leave(self);
+}
 
 /* Yields the errno of `real_call`, which is made with the mutex released and retaken inside. */
 #define CONDITION_WAIT(call, condition, its_mutex, timeout, real_call)                             \
 	({                                                                                         \
 		uint32_t ticket =                                                                  \
 			!group_is_on(GROUP_SYNC)                                                   \
-				? 0                                                                \
+				? (log_mutex(RECORD_RELEASE, call, its_mutex, CALLER), 0U)         \
 				: wait_begin(call,                                                 \
 					     (struct wait_details){condition, its_mutex, timeout}, \
 					     CALLER);                                              \
 		int error = (real_call);                                                           \
-		wait_finish(ticket, result_of_error(error),                                        \
-			    error != EPERM && error != ENOTRECOVERABLE, 0);                        \
+		bool has_mutex = error != EPERM && error != ENOTRECOVERABLE;                       \
+		wait_finish(ticket, result_of_error(error), has_mutex, 0);                         \
+		if (unlikely(!group_is_on(GROUP_SYNC)) && has_mutex)                               \
+			log_mutex(RECORD_ACQUIRE, call, its_mutex, CALLER);                        \
 		error;                                                                             \
 	})
 

@@ -2,6 +2,7 @@
 #include "budget.h"
 #include "call.h"
 #include "real.h"
+#include "sandbox.h"
 #include "wait.h"
 
 #include <sched.h>
@@ -83,6 +84,15 @@ SLEEP(int, clock_nanosleep,
 	}
 #define SETTING(name, ...) SETTING_AS(name, name, NULL, __VA_ARGS__)
 
+/* The kernel reads no more than its own mask holds, so `size` may be far too large. */
+static int count_cores(size_t size, const cpu_set_t *cores)
+{
+	size = size < sizeof *cores ? size : sizeof *cores;
+	if (size > sizeof(long) && !sandbox_may_read((const char *)cores + size - sizeof(long)))
+		size = sizeof(long);
+	return CPU_COUNT_S(size, cores);
+}
+
 #ifdef __x86_64__
 #define CURRENT(name) versioned_##name
 #else
@@ -100,17 +110,17 @@ SETTING(pthread_setschedprio, (pthread_t thread, int priority), (thread, priorit
 SETTING(setpriority, (__priority_which_t which, id_t who, int priority), (which, who, priority),
 	priority)
 SETTING_AS(CURRENT(sched_setaffinity), sched_setaffinity, NULL,
-	(pid_t pid, size_t size, const cpu_set_t *cores), (pid, size, cores), CPU_COUNT_S(size, cores))
+	(pid_t pid, size_t size, const cpu_set_t *cores), (pid, size, cores), count_cores(size, cores))
 SETTING_AS(CURRENT(pthread_setaffinity_np), pthread_setaffinity_np, NULL,
 	(pthread_t thread, size_t size, const cpu_set_t *cores), (thread, size, cores),
-	CPU_COUNT_S(size, cores))
+	count_cores(size, cores))
 
 #ifdef __x86_64__
 /* The first versions took no size. */
 SETTING_AS(versioned_old_sched_setaffinity, sched_setaffinity, "GLIBC_2.3.3",
-	(pid_t pid, const cpu_set_t *cores), (pid, cores), CPU_COUNT(cores))
+	(pid_t pid, const cpu_set_t *cores), (pid, cores), count_cores(sizeof *cores, cores))
 SETTING_AS(versioned_old_pthread_setaffinity_np, pthread_setaffinity_np, "GLIBC_2.3.3",
-	(pthread_t thread, const cpu_set_t *cores), (thread, cores), CPU_COUNT(cores))
+	(pthread_t thread, const cpu_set_t *cores), (thread, cores), count_cores(sizeof *cores, cores))
 EXPORT __typeof__(versioned_pthread_setaffinity_np) versioned_moved_pthread_setaffinity_np
 	__attribute__((alias("versioned_pthread_setaffinity_np")));
 EXPORT_VERSION(versioned_old_sched_setaffinity, "sched_setaffinity@GLIBC_2.3.3");

@@ -122,6 +122,8 @@ Test(recorded, an_inversion_without_false_alarms)
 	cr_assert_str_eq(json_string_value(member(json_find(steps, "holds", "left"), "wants")),
 			 "right");
 	assert_number(json_array_size(member(report, "deadlocks")), 0);
+	json_t *finding = json_find(member(report, "findings"), "kind", "inversion");
+	cr_assert(strstr(json_string_value(member(finding, "text")), "takes right inside left"));
 }
 
 Test(recorded, the_task_pool)

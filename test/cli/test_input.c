@@ -55,3 +55,16 @@ Test(input, names_need_not_be_ascii_in_the_c_locale)
 	json_t *report = shell_json("LC_ALL=C $WEFT report --json --thread größe größe\xff.weft");
 	json_find(json_object_get(report, "threads"), "name", "größe");
 }
+
+Test(input, a_thread_is_chosen_by_what_the_report_calls_it)
+{
+	shell_ok("$WEFT record -o t.weft $PROGRAMS/hazards/workers 3 10");
+	cr_expect_eq(
+		json_array_size(member(shell_json("$WEFT report --json --thread allocate_and_work"),
+				       "threads")),
+		3);
+	cr_expect_eq(
+		json_array_size(member(shell_json("$WEFT report --json --thread 'workers (main)'"),
+				       "threads")),
+		1);
+}

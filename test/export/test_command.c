@@ -1,5 +1,6 @@
 /* What all formats share: wrong usage, failed writes, and totals that equal the report's. */
 #include "export/scenario.h"
+#include "support/script.h"
 
 static const char *const one_file_formats[] = {"perfetto", "callgrind", "pprof",
 					       "folded",   "dot",       "units"};
@@ -98,4 +99,13 @@ Test(command, totals_of_a_recording_equal_those_of_the_report)
 Test(command, totals_of_a_window_equal_those_of_the_report, .init = write_contended_run)
 {
 	expect_totals_of_report("--from 250ns --to 770ns");
+}
+
+Test(command, blame_that_was_not_recorded_is_refused)
+{
+	struct script *script = script_new();
+	script_run(script)->groups &= ~GROUP_BIT(GROUP_LOCK);
+	script_thread(script, 0, "app", NULL);
+	script_write(script, 1000, "t.weft");
+	expect_refusal("t.weft --format folded --weight blame -o out", 1, "the `lock` group");
 }

@@ -134,3 +134,8 @@ Test(corners, stalls_give_no_mutex_two_holders)
 	/* Stamps of two cores may be a few cycles apart; there are hundreds of stalls. */
 	expect_number(while_held, <=, 3);
 }
+
+Test(corners, a_small_stack_limit_leaves_the_collector_its_symbols)
+{
+	expect_acquisitions(compare_with("ulimit -s 128; ", "workers 2 10"), "work_lock", 20);
+}

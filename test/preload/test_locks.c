@@ -128,3 +128,10 @@ Test(locks, a_refused_lock_call_is_no_contention)
 	assert_number(json_number_at(lock, "acquisitions"), 1);
 	assert_number(json_number_at(lock, "contentions"), 0);
 }
+
+Test(locks, a_condition_wait_is_no_hold_without_the_sync_group)
+{
+	json_t *lock = lock_named(
+		record_and_report("WEFT_EVENTS=thread,lock", "record/idle_with_mutex"), "guard");
+	cr_assert_lt(json_number_at(lock, "hold_ns"), 150e6);
+}

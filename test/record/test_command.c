@@ -96,3 +96,10 @@ Test(record, usable_cores_follow_a_launcher_that_narrows_them)
 		usable_cpus(),
 		g_ascii_strtod(shell_ok("env -u OMP_NUM_THREADS -u OMP_THREAD_LIMIT nproc"), NULL));
 }
+
+Test(record, the_program_is_not_overwritten_by_its_trace)
+{
+	shell_ok("cp $PROGRAMS/record/counter app");
+	assert_number(shell("$WEFT record -o app ./app 1 1").status, 2);
+	shell_ok("cmp app $PROGRAMS/record/counter");
+}

@@ -148,3 +148,16 @@ Test(diff, bad_usage)
 	expect_match(shell("$WEFT diff old.weft absent.weft").err, "absent.weft");
 	cr_expect_eq(shell("$WEFT diff old.weft old.weft >/dev/full").status, 1);
 }
+
+Test(diff, a_run_without_the_lock_group_does_not_pass_as_a_fix)
+{
+	write_run("old.weft", slow);
+	struct script *script = script_new();
+	script_run(script)->groups &= ~GROUP_BIT(GROUP_LOCK);
+	script_thread(script, 0, "app", NULL);
+	script_write(script, 100 * MS, "new.weft");
+
+	struct outcome outcome = shell("$WEFT diff --fail-above 10 old.weft new.weft");
+	cr_expect_eq(outcome.status, 1);
+	expect_match(outcome.err, "only one of them recorded locks");
+}

@@ -130,8 +130,9 @@ Test(locks, waits_that_never_end_are_included_and_listed)
 	expect_at(report, "unfinished_waits/0/cause/site/function", "'keeper'");
 }
 
-Test(locks, a_wait_across_a_gap_is_one_contention)
+Test(locks, what_crosses_a_gap_counts_once)
 {
+	script_region(c, 20, 80, "batch");
 	script_hold(a, 10, 90, "m", "keeper");
 	script_lock_wait(b, 20, 90, "m", "patient");
 	script_release(b, 95, "m", NULL);
@@ -142,6 +143,10 @@ Test(locks, a_wait_across_a_gap_is_one_contention)
 	expect_number(report, "locks/0/acquisitions", 2);
 	expect_number(report, "locks/0/contentions", 1);
 	expect_number(report, "locks/0/wait_ns", 50);
+	expect_number(report, "locks/0/wait_max_ns", 50);
+	expect_number(report, "locks/0/hold_max_ns", 60);
+	expect_number(report, "regions/0/count", 1);
+	expect_number(report, "regions/0/max_ns", 40);
 	expect_at(report, "unfinished_waits", "[]");
 }
 

@@ -214,3 +214,14 @@ Test(blame, equals_the_plain_sum_of_overlaps)
 		assert_number(wrong, 0);
 	}
 }
+
+Test(blame, an_endless_wait_is_charged_to_a_holder_that_exited)
+{
+	script_acquire(b, 10, "lock", "forgetful");
+	script_exit(b, 30);
+	script_lock_wait(c, 20, SCRIPT_NEVER, "lock", NULL);
+	const struct wait *wait = heard_wait(hear(s, 100), c, 0);
+
+	assert_number(share_of(wait, b).ns, 80);
+	assert_number(share_of(wait, NULL).ns, 0);
+}

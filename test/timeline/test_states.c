@@ -228,3 +228,11 @@ Test(estimates, a_spinning_thread_runs)
 	script_wait(a, 10, 50, CALL_pthread_spin_lock, "spin", NULL);
 	assert_number(heard_thread(hear(s, 100), a)->final.state_ns[STATE_RUNNING], 100);
 }
+
+Test(states, a_barrier_that_never_fills_blocks)
+{
+	script_call(a, 1, CALL_pthread_barrier_init, "barrier", NULL)->value = 3;
+	script_wait(a, 10, SCRIPT_NEVER, CALL_pthread_barrier_wait, "barrier", NULL);
+	script_wait(b, 20, SCRIPT_NEVER, CALL_pthread_barrier_wait, "barrier", NULL);
+	assert_spans(hear(s, 100), a, "R0-10 B10-100");
+}

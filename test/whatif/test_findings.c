@@ -291,3 +291,77 @@ Test(findings, without_samples_the_slowest_thread_is_named)
 	story_queue(&story, 10, 2);
 	assert_says(only_finding("stage", "a"), "of the critical path");
 }
+
+static void write_standstill(double length, uint64_t timeout_ns)
+{
+	struct story story = story_begin(4);
+	script_wait(story.a, MS(1), SCRIPT_NEVER, CALL_sem_wait, "jobs", "take pool.c:7 < a");
+	script_wait(story.b, MS(2), SCRIPT_NEVER, CALL_sem_wait, "jobs", "take pool.c:7 < b")
+		->value = (int64_t)timeout_ns;
+	script_join(story.main, MS(2), SCRIPT_NEVER, story.a);
+	script_write(story.script, MS(length), "t.weft");
+}
+
+Test(findings, a_hang_on_a_semaphore)
+{
+	write_standstill(1002, 0);
+	json_t *finding = json_find(findings(), "kind", "hang");
+	assert_says(finding, "for its last 1.00 s");
+	assert_says(finding, "2 in sem_wait at take (pool.c:7); 1 in pthread_join");
+	cr_assert_eq(json_array_size(findings()), 1);
+}
+
+Test(findings, no_hang_if_brief_or_timed_or_cut_by_a_window)
+{
+	write_standstill(100, 0);
+	cr_assert_null(strstr(shell_ok("$WEFT report t.weft"), "to hang"));
+	write_standstill(1002, MS(5000));
+	cr_assert_null(strstr(shell_ok("$WEFT report t.weft"), "to hang"));
+	write_standstill(1002, 0);
+	cr_assert_null(strstr(shell_ok("$WEFT report --to 900ms t.weft"), "to hang"));
+}
+
+Test(findings, a_lock_that_is_polled_for)
+{
+	struct story story = story_begin(4);
+	script_hold(story.a, 0, MS(50), "job_lock", "build jobs.c:4");
+	for (int turn = 0; turn < 50; turn++) {
+		script_call(story.b, MS(turn), CALL_pthread_mutex_trylock, "job_lock",
+			    "poll jobs.c:9")
+			->result = RESULT_BUSY;
+		script_sleep(story.b, MS(turn), MS(turn + 1), "poll jobs.c:10");
+	}
+	script_acquire(story.b, MS(50), "job_lock", "poll jobs.c:9")->call =
+		CALL_pthread_mutex_trylock;
+	script_release(story.b, MS(50), "job_lock", NULL);
+	story_end(&story, 50, 100);
+	assert_says(only_finding("lock", "job_lock"), "50 of their tries failed");
+	assert_speedup("--lock job_lock --remove", 2);
+}
+
+Test(findings, a_holder_is_not_charged_with_the_holds_of_others)
+{
+	struct story story = story_begin(4);
+	script_hold(story.a, 0, MS(50), "cache_lock", "rebuild cache.c:88");
+	script_lock_wait(story.b, 0, MS(50), "cache_lock", "scan cache.c:20");
+	script_release(story.b, MS(100), "cache_lock", NULL);
+	story_end(&story, 50, 100);
+	const char *text = text_at(only_finding("lock", "cache_lock"), "text");
+	cr_assert_null(strstr(text, "(cache.c:88) holds it for 100%"), "%s", text);
+}
+
+Test(findings, the_command_can_be_pasted_and_repeats_the_prediction)
+{
+	struct story story = story_begin(4);
+	story_saturated(
+		&story,
+		"storage::engine::a_lock_with_a_name_so_long<that, it>::fills_most_of_a_line");
+	shell_ok("mv t.weft 'my run.weft'");
+	json_t *report = shell_json("$WEFT report --json --from 20ms");
+	json_t *answer = shell_json("weft() { $WEFT \"$@\" --json; }; eval \"$($WEFT report --from "
+				    "20ms | grep 'weft whatif')\"");
+	cr_assert_float_eq(
+		json_number_at(answer, "predicted_speedup"),
+		json_number_at(json_array_get(member(report, "findings"), 0), "predicted_speedup"),
+		0.001);
+}

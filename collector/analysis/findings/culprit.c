@@ -102,6 +102,18 @@ static const struct suspect *best_suspect(GHashTable *suspects)
 	return best;
 }
 
+static uint64_t picked_in(const struct inquiry *inquiry, uint32_t index, const char *function,
+			  sample_picker picks, const void *context)
+{
+	const struct model_thread *thread = model_thread(inquiry->model, index);
+	uint64_t count = 0;
+	for (guint i = 0; i < sample_count(thread); i++)
+		count += picks(sample_at(thread, i), context) &&
+			 stack_has_function(inquiry, sample_at(thread, i)->stack, UINT32_MAX,
+					    function);
+	return count;
+}
+
 struct culprit culprit_among(const struct inquiry *inquiry, sample_picker picks,
 			     const void *context)
 {
@@ -119,5 +131,9 @@ struct culprit culprit_among(const struct inquiry *inquiry, sample_picker picks,
 	return (struct culprit){.frame = best->frame,
 				.share = (double)best->picked / (double)picked,
 				.samples = best->picked,
-				.instance = counts[best->stack].first};
+				.instance = counts[best->stack].first,
+				.one_thread =
+					picked_in(inquiry, counts[best->stack].first.thread_index,
+						  best->frame->function, picks,
+						  context) >= best->picked * 9 / 10};
 }

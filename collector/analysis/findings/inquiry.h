@@ -38,11 +38,23 @@ struct evidence *evidence_add(GHashTable *table, uint32_t key, enum wait_class c
 /* The longest first. */
 GPtrArray *evidence_by_time(GHashTable *table);
 
+/* A thread's latest wait that could be a hang. */
+struct last_wait {
+	uint64_t key; /* the thread's index */
+	struct instance instance;
+	enum call call;
+	enum wait_class class;
+	uint32_t stack;
+};
+
+bool wait_could_hang(const struct wait *wait);
+
 struct inquiry {
 	const struct definitions *definitions;
 	const struct summary *summary;
 	const struct critical_path *path; /* or NULL */
 	GHashTable *by_object, *by_stack; /* struct evidence */
+	GHashTable *last_waits;
 	struct model *model;
 	struct baseline baseline;
 	bool by_delay;
@@ -82,6 +94,7 @@ struct culprit {
 	double share;              /* of the picked samples */
 	uint64_t samples;          /* those picked that it is in */
 	struct instance instance;
+	bool one_thread; /* nearly all of them are in that of `instance` */
 };
 
 typedef bool (*sample_picker)(const struct model_sample *sample, const void *context);
@@ -90,6 +103,8 @@ bool sample_delays(const struct model_sample *sample, const void *objects);
 struct culprit culprit_among(const struct inquiry *inquiry, sample_picker picks,
 			     const void *context);
 
+/* Returns how long the longest was. */
+uint64_t find_hangs(struct inquiry *inquiry);
 void find_locks(struct inquiry *inquiry);
 void find_barriers(struct inquiry *inquiry);
 void find_turns(struct inquiry *inquiry);

@@ -3,6 +3,7 @@
  * threads queue for it while the critical path holds it.
  */
 #include "analysis/findings/inquiry.h"
+#include "base/text.h"
 
 #define LEAST_CONTENDED_SHARE 0.25
 
@@ -19,6 +20,11 @@ static const struct lock_row *narrow(const struct inquiry *inquiry, const struct
 	return top && top->wait_ns >= group->wait_ns / 10 * 9 ? top : group;
 }
 
+static bool is_polled(const struct lock_row *lock)
+{
+	return lock->failed_tries > lock->acquisitions / 10;
+}
+
 static bool *objects_of(const struct inquiry *inquiry, const struct lock_row *lock)
 {
 	bool *objects = inquiry_no_objects(inquiry);
@@ -30,6 +36,11 @@ static bool *objects_of(const struct inquiry *inquiry, const struct lock_row *lo
 	return objects;
 }
 
+static uint64_t recorded_length(const struct critical_path *path)
+{
+	return MAX(path->length_ns - path->activity_ns[PATH_PAUSED], 1);
+}
+
 static double path_share(const struct inquiry *inquiry, const bool *objects, bool contended)
 {
 	uint64_t ns = 0;
@@ -39,7 +50,26 @@ static double path_share(const struct inquiry *inquiry, const bool *objects, boo
 		if (objects[lock->object])
 			ns += contended ? lock->contended_ns : lock->ns;
 	}
-	return ns ? MIN((double)ns / (double)inquiry->path->length_ns, 1) : 0;
+	return ns ? MIN((double)ns / (double)recorded_length(inquiry->path), 1) : 0;
+}
+
+/* The part of that in which `function` had taken the lock. */
+static double path_share_of(const struct inquiry *inquiry, const bool *objects,
+			    const char *function)
+{
+	uint64_t ns = 0;
+	for (guint i = 0; i < inquiry->path->locks->len; i++) {
+		const struct path_lock *lock =
+			&g_array_index(inquiry->path->locks, struct path_lock, i);
+		for (guint j = 0; objects[lock->object] && j < lock->holders->len; j++) {
+			const struct path_holder *holder =
+				&g_array_index(lock->holders, struct path_holder, j);
+			if (g_str_equal(summary_site(inquiry->summary, holder->stack)->function,
+					function))
+				ns += holder->ns;
+		}
+	}
+	return (double)ns / (double)recorded_length(inquiry->path);
 }
 
 static void say_holder_state(GString *text, const struct inquiry *inquiry,
@@ -77,7 +107,15 @@ static void say_cause(GString *text, const struct inquiry *inquiry, const struct
 	g_string_append_printf(text, "%s %s: ", lock->name,
 			       inquiry->by_delay ? "delays threads that have work"
 						 : "limits this run");
-	if (share >= 0.1 && site && holder->ns >= (lock->wait_ns - lock->handoff_ns) / 10 * 9) {
+	if (is_polled(lock) &&
+	    lock->wait_ns < inquiry->summary->totals.recorded_ns / LEAST_WAIT_PART) {
+		g_autofree char *count = format_count(lock->failed_tries);
+		g_string_append_printf(text, "threads poll for it, and %s of their tries failed.",
+				       count);
+		return;
+	}
+	if (share >= 0.1 && site && holder->ns >= (lock->wait_ns - lock->handoff_ns) / 10 * 9 &&
+	    path_share_of(inquiry, objects, site->function) >= 0.9 * share) {
 		say_frame(text, site);
 		g_string_append_printf(text, " holds it for %.0f%% of the critical path.",
 				       100 * share);
@@ -159,7 +197,9 @@ static void examine(struct inquiry *inquiry, const struct lock_row *lock)
 	const struct site_row *waiter =
 		lock->waiters && lock->waiters->len ? lock->waiters->pdata[0] : NULL;
 	holder = holder && holder->stack && holder->ns ? holder : NULL;
-	uint32_t stack = holder ? holder->stack : waiter ? waiter->stack : 0;
+	uint32_t stack = holder   ? holder->stack
+			 : waiter ? waiter->stack
+				  : definitions_object(inquiry->definitions, lock->object)->stack;
 	struct finding *finding =
 		inquiry_add(inquiry, FINDING_LOCK, lock->name, stack, evidence->worst);
 	GString *text = g_string_new(NULL);
@@ -173,7 +213,7 @@ static void examine(struct inquiry *inquiry, const struct lock_row *lock)
 					       ? "window ended"
 					       : "recording stopped");
 	finding->text = g_string_free(text, false);
-	finding->delay_ns = lock->wait_ns;
+	finding->delay_ns = lock->contentions ? lock->wait_ns : UNMEASURED;
 	finding->object = lock->object;
 }
 
@@ -185,9 +225,11 @@ void find_locks(struct inquiry *inquiry)
 	/* A harmless lock can have the most waiting, so a small model affords a longer look. */
 	guint most =
 		inquiry->model->step_count < SMALL_MODEL_STEPS ? 4 * MOST_SUSPECTS : MOST_SUSPECTS;
-	for (guint i = 0; groups && i < MIN(groups->len, most); i++) {
+	for (guint i = 0; groups && i < groups->len && most; i++) {
 		const struct lock_row *group = groups->pdata[i];
-		if (group->wait_ns > least)
-			examine(inquiry, narrow(inquiry, group));
+		if (group->wait_ns <= least && !is_polled(group))
+			continue;
+		examine(inquiry, group->wait_ns > least ? narrow(inquiry, group) : group);
+		most--;
 	}
 }

@@ -91,7 +91,10 @@ static void find_function(struct inquiry *inquiry, const struct serial_test *tes
 	GString *text = g_string_new(NULL);
 	say_frame(text, culprit.frame);
 	g_string_append(text, stage ? " is the slowest stage: " : " is serial work: ");
-	say_thread(text, inquiry, culprit.instance.thread_index);
+	if (culprit.one_thread)
+		say_thread(text, inquiry, culprit.instance.thread_index);
+	else
+		g_string_append(text, "one thread after another");
 	g_string_append_printf(
 		text, " runs it for %.0f%% of the run while others wait and cores are idle.",
 		100 * MIN(share, 1));

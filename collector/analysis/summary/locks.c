@@ -29,7 +29,7 @@ struct lock {
 
 struct locks {
 	struct summary *summary;
-	GHashTable *cut_waits;
+	GHashTable *cut_waits, *cut_holds;
 };
 
 void lock_row_free(void *pointer)
@@ -148,13 +148,13 @@ static void on_wait(void *context, const struct wait *wait)
 
 	lock->waiting -= lock->waiting > 0;
 	site_add(waiter, wait->thread->index, ns);
-	if (wait_continues(locks->cut_waits, wait) && waiter->count > 1)
-		waiter->count--;
+	if (pieces_add(locks->cut_waits, &row->waits, wait->thread->index, wait->object,
+		       wait->carried, wait->unfinished, ns))
+		waiter->count -= waiter->count > 1;
 	else
 		row->contentions++;
 	row->timeouts += !wait->unfinished && wait->result == RESULT_TIMED_OUT;
 	row->wait_ns += ns;
-	histogram_add(&row->waits, ns);
 	add_shares(sites, row, wait);
 }
 
@@ -206,7 +206,8 @@ static void settle_longest(struct lock *lock)
 
 static void on_hold(void *context, const struct hold *hold)
 {
-	struct lock *lock = lock_of(((struct locks *)context)->summary, hold->object);
+	struct locks *locks = context;
+	struct lock *lock = lock_of(locks->summary, hold->object);
 	uint64_t ns = hold->end - hold->begin;
 
 	if (hold->release_lost)
@@ -219,7 +220,8 @@ static void on_hold(void *context, const struct hold *hold)
 	if (hold->flags & FLAG_SAMPLED)
 		offer_sample(lock, ns);
 	else
-		histogram_add(&lock->row.holds, ns);
+		pieces_add(locks->cut_holds, &lock->row.holds, hold->thread->index, hold->object,
+			   hold->flags & FLAG_CARRIED, hold->unfinished, ns);
 }
 
 static struct timeline_observer start(struct summary *summary)
@@ -227,7 +229,7 @@ static struct timeline_observer start(struct summary *summary)
 	struct summary_tables *tables = summary->tables;
 	struct locks *locks = g_new(struct locks, 1);
 
-	*locks = (struct locks){summary, g_hash_table_new(NULL, NULL)};
+	*locks = (struct locks){summary, pair_table_new(g_free), pair_table_new(g_free)};
 	uint32_t limit = definitions_limit(trace_definitions(summary->trace), DEFINITION_OBJECT);
 	tables->lock_by_object = g_new0(struct lock_row *, MAX(limit, 1));
 	if (!summary_saw(summary, GROUP_LOCK))
@@ -303,6 +305,7 @@ static void finish(void *context)
 	if (locks->summary->locks)
 		finish_rows(locks->summary);
 	g_hash_table_unref(locks->cut_waits);
+	g_hash_table_unref(locks->cut_holds);
 	g_free(locks);
 }
 

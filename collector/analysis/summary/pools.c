@@ -25,26 +25,17 @@ static char *without_digits(const char *name)
 	return g_string_free(pattern, FALSE);
 }
 
-/* A thread that nobody named has its process's name, which tells it from no other. */
-static bool is_unnamed(const struct thread_row *thread, const struct process *process)
-{
-	return !*thread->name || strncmp(thread->name, process->name, 15) == 0;
-}
-
-/* The outermost function of the program's own in a stack, or "". `known` remembers the answers. */
+/* `known` remembers the answers. */
 static const char *outermost_function(const struct definitions *definitions, uint32_t number,
 				      GHashTable *known)
 {
-	const struct stack *stack = definitions_stack(definitions, number);
 	const char *function = g_hash_table_lookup(known, GUINT_TO_POINTER(number));
 
-	for (uint32_t i = stack->depth; !function && i-- > 0;) {
-		const struct frame *frame = definitions_frame(definitions, stack->frames[i]);
-		if (!frame_is_wrapper(frame))
-			function = frame->function;
+	if (!function) {
+		function = definitions_outermost(definitions, number);
+		g_hash_table_insert(known, GUINT_TO_POINTER(number), (void *)function);
 	}
-	g_hash_table_insert(known, GUINT_TO_POINTER(number), (void *)(function ?: ""));
-	return function ?: "";
+	return function;
 }
 
 /* All of C++'s or Rust's threads start in one function of the runtime, so look past that one. */
@@ -54,7 +45,7 @@ static const char *entry_of(const struct definitions *definitions, const struct 
 	const char *entry = outermost_function(definitions, thread->entry_stack, known);
 
 	if (*entry || !thread->entry_stack ||
-	    !is_unnamed(thread, definitions_process(definitions, thread->process)))
+	    !thread_is_unnamed(thread->name, definitions_process(definitions, thread->process)))
 		return entry;
 	entry = outermost_function(definitions, thread->first_stack, known);
 	/* Without a symbol, it is only the address of one of that function's calls. */
@@ -64,7 +55,7 @@ static const char *entry_of(const struct definitions *definitions, const struct 
 static char *label_of(const struct pool_row *pool, const struct thread_row *first,
 		      const struct process *process)
 {
-	if (!is_unnamed(first, process))
+	if (!thread_is_unnamed(first->name, process))
 		return g_strdup(pool->name);
 	const char *name = *pool->name ? pool->name : process->name;
 	if (pool->is_main)

@@ -11,6 +11,7 @@ struct regions {
 	GHashTable *nodes; /* a set, by parent, name and thread */
 	GHashTable *names; /* a string's number to its interned text */
 	GPtrArray *roots;
+	GHashTable *cut; /* by thread, and name with depth */
 };
 
 static guint node_hash(const void *key)
@@ -67,7 +68,8 @@ static struct node *child_of(struct regions *regions, struct node *parent, const
 	return node;
 }
 
-static void add_region(struct regions *regions, const struct region *region, uint32_t thread_index)
+static void add_region(struct regions *regions, const struct region *region, uint32_t thread_index,
+		       uint64_t earlier_ns)
 {
 	struct node *node = NULL;
 	uint64_t ns = region->end - region->begin;
@@ -79,16 +81,24 @@ static void add_region(struct regions *regions, const struct region *region, uin
 	struct region_row *row = &node->row;
 	counters_add(regions->summary, row->counters, region->counters, row->count == 0);
 	allocator_add(&row->allocator, &region->allocator);
-	row->count++;
+	bool continues = earlier_ns != UNMEASURED && row->count;
+	row->count += !continues;
 	row->total_ns += ns;
 	row->self_ns += ns - MIN(region->children_ns, ns);
-	row->max_ns = MAX(row->max_ns, ns);
+	row->max_ns = MAX(row->max_ns, ns + (continues ? earlier_ns : 0));
 }
 
 static void on_region(void *context, const struct region *region)
 {
-	add_region(context, region, NO_THREAD);
-	add_region(context, region, region->thread->index);
+	struct regions *regions = context;
+	uint32_t subject =
+		region->depth ? region->path[region->depth - 1] << 8 ^ (uint32_t)region->depth : 0;
+	uint64_t earlier_ns =
+		pieces_join(regions->cut, region->thread->index, subject, region->carried,
+			    region->unfinished, region->end - region->begin);
+
+	add_region(regions, region, NO_THREAD, earlier_ns);
+	add_region(regions, region, region->thread->index, earlier_ns);
 }
 
 static struct timeline_observer start(struct summary *summary)
@@ -96,7 +106,8 @@ static struct timeline_observer start(struct summary *summary)
 	struct regions *regions = g_new(struct regions, 1);
 
 	*regions = (struct regions){summary, g_hash_table_new(node_hash, node_equal),
-				    g_hash_table_new(NULL, NULL), g_ptr_array_new()};
+				    g_hash_table_new(NULL, NULL), g_ptr_array_new(),
+				    pair_table_new(g_free)};
 	return (struct timeline_observer){
 		.context = regions, .region = summary_saw(summary, GROUP_USER) ? on_region : NULL};
 }
@@ -134,6 +145,7 @@ static void finish(void *context)
 	g_hash_table_unref(regions->nodes);
 	g_hash_table_unref(regions->names);
 	g_ptr_array_unref(regions->roots);
+	g_hash_table_unref(regions->cut);
 	g_free(regions);
 }
 

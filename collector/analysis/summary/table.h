@@ -69,5 +69,11 @@ void lock_groups_gather(struct summary *summary);
 int lock_compare(const void *a, const void *b);
 void lock_row_free(void *row);
 
-/* Tells whether a wait is the rest of one that a gap in the recording cut, and so no new one. */
-bool wait_continues(GHashTable *cut_waits, const struct wait *wait);
+/* pieces.c. `cut` is a pair table of the caller's. */
+
+/* The length of the pieces that this one continues, or UNMEASURED if it is the first. */
+uint64_t pieces_join(GHashTable *cut, uint32_t thread_index, uint32_t subject, bool carried,
+		     bool unfinished, uint64_t ns);
+/* Adds a piece to a histogram, or lengthens the earlier ones there. Returns true for the latter. */
+bool pieces_add(GHashTable *cut, struct histogram *histogram, uint32_t thread_index,
+		uint32_t subject, bool carried, bool unfinished, uint64_t ns);

@@ -19,18 +19,6 @@ static void wait_row_free(void *pointer)
 	g_free(row);
 }
 
-bool wait_continues(GHashTable *cut_waits, const struct wait *wait)
-{
-	if (!wait->carried && !wait->unfinished)
-		return false;
-	void *thread = GUINT_TO_POINTER(wait->thread->index);
-	void *subject = GSIZE_TO_POINTER((gsize)wait->object << 8 | wait->call);
-	bool continues = wait->carried && g_hash_table_lookup(cut_waits, thread) == subject;
-
-	g_hash_table_insert(cut_waits, thread, wait->unfinished ? subject : NULL);
-	return continues;
-}
-
 static struct wait_row *row_of(struct summary *summary, const struct wait *wait)
 {
 	uint32_t stack = sites_same_stack(summary->tables->sites, wait->stack);
@@ -58,11 +46,11 @@ static void on_wait(void *context, const struct wait *wait)
 	uint64_t ns = wait->end - wait->begin;
 
 	site_add(&row->site, wait->thread->index, ns);
-	if (wait_continues(waits->cut_waits, wait) && row->site.count > 1) {
+	if (pieces_add(waits->cut_waits, &row->waits, wait->thread->index, wait->object,
+		       wait->carried, wait->unfinished, ns)) {
 		row->site.count--;
 		row->unfinished -= row->unfinished > 0;
 	}
-	histogram_add(&row->waits, ns);
 	row->many_objects |= row->object != wait->object;
 	row->unfinished += wait->unfinished;
 	row->timeouts += !wait->unfinished && wait->result == RESULT_TIMED_OUT;
@@ -82,7 +70,7 @@ static struct timeline_observer start(struct summary *summary)
 {
 	struct waits *waits = g_new(struct waits, 1);
 
-	*waits = (struct waits){summary, g_hash_table_new(NULL, NULL)};
+	*waits = (struct waits){summary, pair_table_new(g_free)};
 	summary->waits = g_ptr_array_new_with_free_func(wait_row_free);
 	return (struct timeline_observer){.context = waits, .wait = on_wait};
 }

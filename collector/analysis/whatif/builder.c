@@ -163,6 +163,12 @@ static uint32_t object_waited_for(struct builder *builder, const struct thread_d
 	}
 	if (builder_channel(builder, builder->barrier)->waiters)
 		return model_channel(builder->model, builder->barrier)->object;
+	/* Those who queue for it at other times may just be off their cores. */
+	for (uint32_t i = 0; i < thread->held_count; i++) {
+		uint32_t object = thread->held[i].object;
+		if (builder_channel(builder, builder->objects[object].channel)->waiting_since)
+			return object;
+	}
 	return 0;
 }
 

@@ -37,13 +37,15 @@ struct thread_draft {
 	GArray *stretches;
 	struct held_lock *held;
 	uint32_t held_count, pending_count;
-	uint32_t signals;      /* on its own channel */
-	uint32_t last_lock;    /* the object that it last took */
-	uint32_t failed_try;   /* the object that it last failed to take */
-	uint32_t waiting_on;   /* a channel */
-	uint32_t arrival;      /* its number at the barrier where it waits */
-	uint32_t region_depth; /* how many are open */
-	uint32_t marked_depth; /* that of the outermost one that was asked for, or 0 */
+	uint32_t signals;              /* on its own channel */
+	uint32_t last_lock;            /* the object that it last took */
+	uint32_t failed_try;           /* the object that it last failed to take */
+	bool just_failed;              /* and has not slept since */
+	uint32_t polls_from, polls_to; /* the steps that are its latest sleeps after such tries */
+	uint32_t waiting_on;           /* a channel */
+	uint32_t arrival;              /* its number at the barrier where it waits */
+	uint32_t region_depth;         /* how many are open */
+	uint32_t marked_depth;         /* that of the outermost one that was asked for, or 0 */
 	uint32_t yield_stack;
 	uint64_t yield_begin, yield_end; /* of its latest */
 	int64_t task;

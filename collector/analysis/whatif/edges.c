@@ -9,6 +9,8 @@ enum {
 	/* A wake that took longer queued behind another program, on a core that only looked idle.
 	 */
 	SLOWEST_WAKE_NS = 300000,
+	/* A longer sleep after a failed try is a timer that has skipped its turn. */
+	LONGEST_POLL_NS = 20000000,
 };
 
 uint32_t times_up_to(const GArray *times, uint64_t time)
@@ -90,8 +92,10 @@ void edges_call(struct builder *builder, struct thread_draft *thread, const stru
 {
 	enum call_role role = call_info(event->call)->role;
 	if (event->result != RESULT_OK) {
-		if (role == ROLE_TRY_LOCK || role == ROLE_TRY_READ_LOCK)
+		if (role == ROLE_TRY_LOCK || role == ROLE_TRY_READ_LOCK) {
 			thread->failed_try = event->object;
+			thread->just_failed = true;
+		}
 		return;
 	}
 	switch (role) {
@@ -259,6 +263,18 @@ static struct step step_of_wait(struct builder *builder, struct thread_draft *th
 	return step;
 }
 
+/* Notes whether the step just added is a sleep between tries for a lock. */
+static void note_poll(struct thread_draft *thread, const struct wait *wait)
+{
+	uint32_t count = thread->model->steps->len;
+	if (wait->class != WAIT_SLEEP || wait->timeout_ns > LONGEST_POLL_NS || !thread->just_failed)
+		return;
+	thread->just_failed = false;
+	if (thread->polls_to != count - 1)
+		thread->polls_from = count - 1;
+	thread->polls_to = count;
+}
+
 void edges_wait(struct builder *builder, struct thread_draft *thread, const struct wait *wait)
 {
 	if (thread->ended)
@@ -272,6 +288,7 @@ void edges_wait(struct builder *builder, struct thread_draft *thread, const stru
 		builder->waits++;
 		uint32_t channel = builder_channel_of(builder, wait->object);
 		builder_add(builder, thread, step_of_wait(builder, thread, wait, channel));
+		note_poll(thread, wait);
 	}
 }
 

@@ -65,7 +65,7 @@ struct model_sample {
 	uint32_t stack;
 	uint32_t step;   /* whose burst it fell in */
 	uint32_t active; /* threads that were in no wait, or in one for a lock */
-	uint32_t object; /* a lock that it held, or a barrier, at which others waited; or 0 */
+	uint32_t object; /* a lock that it held, or a barrier, at which others wait; or 0 */
 };
 
 struct tally {

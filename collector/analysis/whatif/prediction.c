@@ -75,8 +75,9 @@ static void warn_of_pauses(const struct baseline *baseline, GPtrArray *warnings)
 	if (baseline_is_paced(baseline))
 		warn(warnings,
 		     "A timer or outside input sets this run's length: sleeps, I/O and unexplained "
-		     "blocking alone take %.0f%% of it. Faster code would get more done, or answer "
-		     "sooner, but the run would not end much earlier.",
+		     "blocking alone take %.0f%% of it. Unless a change shortens or overlaps "
+		     "those, it gets more done, or answers sooner, but does not end the run "
+		     "earlier.",
 		     100 * MIN(baseline->paused_share, 1));
 	else if (baseline->paused_share >= PAUSES_WORTH_A_WARNING)
 		warn(warnings,

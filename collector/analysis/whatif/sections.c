@@ -64,8 +64,8 @@ void sections_flush(struct builder *builder, struct thread_draft *thread)
 }
 
 /*
- * The wait for a lock, or the loop of tries and yields that stood in for one, is the step before.
- * The acquisition takes its place.
+ * The wait for a lock, or the loop of tries and yields or sleeps that stood in for one, is the step
+ * before. The acquisition takes its place.
  */
 static uint8_t absorb_wait(struct builder *builder, struct thread_draft *thread,
 			   const struct event *event)
@@ -75,6 +75,10 @@ static uint8_t absorb_wait(struct builder *builder, struct thread_draft *thread,
 		return 0;
 	if (last->kind == STEP_YIELD && thread->failed_try == event->object)
 		last->flags |= STEP_DROPPED;
+	if (thread->failed_try == event->object && thread->polls_to == thread->model->steps->len &&
+	    call_gives_up(event->call))
+		for (uint32_t i = thread->polls_from; i < thread->polls_to; i++)
+			thread_step(thread->model, i)->flags |= STEP_DROPPED;
 	if (!(event->flags & FLAG_WAITED) || last->kind != STEP_NOTHING)
 		return 0;
 	uint8_t flags = last->flags & STEP_BRIEF;
@@ -122,6 +126,7 @@ void sections_acquire(struct builder *builder, uint32_t index, const struct even
 
 	held->flags |= absorb_wait(builder, thread, event);
 	thread->failed_try = 0;
+	thread->just_failed = false;
 	uint32_t channel = builder_channel_of(builder, event->object);
 	struct channel_draft *lock = builder_channel(builder, channel);
 	lock->restated += (event->flags & (FLAG_LATE | FLAG_SAMPLED)) != 0;

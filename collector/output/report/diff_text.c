@@ -25,7 +25,8 @@ static void list_worse_rows(GPtrArray *sentences, const GPtrArray *rows, double 
 {
 	for (guint i = 0; rows && i < rows->len; i++) {
 		const struct diff_row *row = rows->pdata[i];
-		list_worse(sentences, row->worsening, limit, what, row->name);
+		list_worse(sentences, row->worsening, limit,
+			   row->old ? what : "The waiting for new locks like ", row->name);
 	}
 }
 
@@ -208,8 +209,11 @@ static void put_verdict(struct sheet *sheet, const struct diff *diff, double lim
 		sheet_paragraph(sheet, sheet_styled(sheet, STYLE_RED, "Worse: "),
 				sheet_name(sheet, regressions->pdata[i]));
 	sheet_more(sheet, regressions->len - MIN(regressions->len, top), "regression", "");
-	if (regressions->len == 0)
-		sheet_line(sheet, "No lock or region is more than %g%% worse.", 100 * limit);
+	if (diff->obstacle)
+		sheet_line(sheet, "The runs cannot be compared in full: %s.", diff->obstacle);
+	else if (regressions->len == 0)
+		sheet_line(sheet, "No %sregion is more than %g%% worse.",
+			   diff->locks ? "lock or " : "", 100 * limit);
 }
 
 void diff_write_text(const struct diff *diff, const struct diff_options *options, FILE *out)

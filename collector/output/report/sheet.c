@@ -78,6 +78,12 @@ void sheet_line(struct sheet *sheet, const char *format, ...)
 	put_or_hold(sheet, sheet_cut(sheet, line, sheet->terminal.width));
 }
 
+void sheet_command(struct sheet *sheet, const char *lead, const char *command)
+{
+	put_or_hold(sheet,
+		    sheet_format(sheet, "%s%s", lead, sheet_styled(sheet, STYLE_CYAN, command)));
+}
+
 void sheet_paragraph(struct sheet *sheet, const char *lead, const char *text)
 {
 	g_auto(GStrv) words = g_strsplit(text, " ", -1);

@@ -63,6 +63,8 @@ unsigned sheet_width_of(const char *text);
 void sheet_gap(struct sheet *sheet);
 /* Cut to the width. Inside a table it spans the columns. */
 void sheet_line(struct sheet *sheet, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Neither cut nor wrapped, so that it can be pasted. */
+void sheet_command(struct sheet *sheet, const char *lead, const char *command);
 /* Wrapped, and indented after its first line as far as `lead` reaches. */
 void sheet_paragraph(struct sheet *sheet, const char *lead, const char *text);
 void sheet_warning(struct sheet *sheet, const char *text);

@@ -1,4 +1,5 @@
 /* What opens the report: the findings, deadlocks and lock-order inversions. */
+#include "base/text.h"
 #include "output/report/text.h"
 
 static void put_finding(const struct text_report *report, const struct finding *finding, guint rank)
@@ -7,11 +8,12 @@ static void put_finding(const struct text_report *report, const struct finding *
 
 	sheet_paragraph(sheet, sheet_format(sheet, "  %u. ", rank),
 			sheet_name(sheet, finding->text));
-	if (finding->whatif)
-		sheet_paragraph(sheet, "     ",
-				sheet_styled(sheet, STYLE_CYAN,
-					     sheet_format(sheet, "weft whatif %s",
-							  sheet_name(sheet, finding->whatif))));
+	if (!finding->whatif)
+		return;
+	g_autofree char *file = text_shell_word(trace_name(report->analysis->trace));
+	sheet_command(sheet, "     ",
+		      sheet_format(sheet, "weft whatif %s %s", sheet_name(sheet, file),
+				   sheet_name(sheet, finding->whatif)));
 }
 
 void text_findings(const struct text_report *report)

@@ -23,7 +23,8 @@ int main(void)
 {
 	long taken = 0;
 
-	signal(SIGALRM, on_tick);
+	sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_tick, .sa_flags = SA_RESTART},
+		  NULL);
 	while (fork_count < 40) {
 		int before = fork_count;
 		setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {0, 500}}, NULL);

@@ -67,6 +67,18 @@ static void pass_wild_pointers(void)
 	SHOW(recvmsg(-1, wild, 0));
 }
 
+/* The kernel reads only as much of a mask as it has use for. */
+static void overstate_a_mask(void)
+{
+	size_t page = (size_t)getpagesize();
+	char *pages =
+		mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	CHECK(pages != MAP_FAILED && mprotect(pages + page, page, PROT_NONE) == 0);
+	memset(pages, 0xff, page);
+	SHOW(sched_setaffinity(0, 2 * page, (cpu_set_t *)pages));
+}
+
 static void do_io(void)
 {
 	struct epoll_event event;
@@ -99,6 +111,7 @@ int main(void)
 	printf("errno at the start of main: %d\n", errno);
 	synchronise();
 	pass_wild_pointers();
+	overstate_a_mask();
 	do_io();
 	SHOW(block = malloc(too_much));
 	free(block);

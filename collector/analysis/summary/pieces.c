@@ -1,0 +1,34 @@
+/* A gap in the recording cuts a wait, hold or region into pieces, which count as one. */
+#include "analysis/summary/table.h"
+
+struct cut_piece {
+	uint64_t key;
+	uint64_t ns; /* of all its pieces so far */
+};
+
+uint64_t pieces_join(GHashTable *cut, uint32_t thread_index, uint32_t subject, bool carried,
+		     bool unfinished, uint64_t ns)
+{
+	uint64_t key = pair_key(thread_index, subject);
+	const struct cut_piece *earlier = carried ? g_hash_table_lookup(cut, &key) : NULL;
+	uint64_t earlier_ns = earlier ? earlier->ns : UNMEASURED;
+
+	if (unfinished)
+		((struct cut_piece *)pair_table_entry(cut, key, sizeof *earlier))->ns =
+			ns + (earlier ? earlier_ns : 0);
+	else if (earlier)
+		g_hash_table_remove(cut, &key);
+	return earlier_ns;
+}
+
+bool pieces_add(GHashTable *cut, struct histogram *histogram, uint32_t thread_index,
+		uint32_t subject, bool carried, bool unfinished, uint64_t ns)
+{
+	uint64_t earlier_ns = carried || unfinished ? pieces_join(cut, thread_index, subject,
+								  carried, unfinished, ns)
+						    : UNMEASURED;
+	bool continues = earlier_ns != UNMEASURED && histogram_remove(histogram, earlier_ns);
+
+	histogram_add(histogram, ns + (continues ? earlier_ns : 0));
+	return continues;
+}
