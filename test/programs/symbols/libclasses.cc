@@ -51,18 +51,21 @@ extern "C" void *method_site()
 	return store::Table<int>().find(1);
 }
 
+/* The nops keep a compiler from merging the two calls. */
 static __attribute__((noinline)) void *lambda_site(int which)
 {
 	void *address = nullptr;
 	auto first = [&]() __attribute__((always_inline))
 	{
+		__asm__ volatile("nop");
 		address = return_address();
-		after_the_call = 1;
+		__asm__ volatile("nop");
 	};
 	auto second = [&]() __attribute__((always_inline))
 	{
+		__asm__ volatile("nop; nop");
 		address = return_address();
-		after_the_call = 2;
+		__asm__ volatile("nop; nop");
 	};
 
 	which ? second() : first();
