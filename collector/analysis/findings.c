@@ -99,12 +99,15 @@ static void add_deadlock(struct inquiry *inquiry, const struct deadlock *deadloc
 				       wanted_name(inquiry, &members[i]));
 		g_string_append(text, i ? "; " : "");
 		say_thread(text, inquiry, members[i].thread_index);
-		if (members[i].held)
-			g_string_append_printf(
-				text, " holds %s and",
-				definitions_object(inquiry->definitions, members[i].held)->name);
-		g_string_append_printf(text, " waits for %s in ",
-				       wanted_name(inquiry, &members[i]));
+		if (members[i].held) {
+			g_string_append(text, " holds ");
+			say_object(text, inquiry, members[i].held);
+			g_string_append(text, " and");
+		}
+		g_string_append(text, members[i].wanted ? " waits for " : " waits for a join");
+		if (members[i].wanted)
+			say_object(text, inquiry, members[i].wanted);
+		g_string_append(text, " in ");
 		say_frame(text, definitions_site(inquiry->definitions, members[i].stack));
 	}
 	if (count > MEMBERS_NAMED)
@@ -127,10 +130,10 @@ static void add_inversion(struct inquiry *inquiry, const struct inversion *inver
 	for (guint i = 0; i < MIN(inversion->steps->len, MEMBERS_NAMED); i++) {
 		g_string_append(text, i ? "; " : "");
 		say_frame(text, definitions_site(inquiry->definitions, steps[i].wanted_stack));
-		g_string_append_printf(
-			text, " takes %s inside %s",
-			definitions_object(inquiry->definitions, steps[i].wanted)->name,
-			definitions_object(inquiry->definitions, steps[i].held)->name);
+		g_string_append(text, " takes ");
+		say_object(text, inquiry, steps[i].wanted);
+		g_string_append(text, " inside ");
+		say_object(text, inquiry, steps[i].held);
 	}
 	g_string_append(text, inversion->steps->len > MEMBERS_NAMED ? "; and so on." : ".");
 	struct finding *finding = inquiry_add(

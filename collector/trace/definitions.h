@@ -87,5 +87,7 @@ char *frame_describe(const struct frame *frame);
 /* The same, and a function alone, without arguments and template arguments. */
 char *frame_describe_briefly(const struct frame *frame);
 char *function_shorten(const char *function);
+/* Likewise for `name`, the object's or its group's, if it is that of a site. */
+char *object_name_briefly(const struct object *object, const char *name);
 /* The outermost function in a stack that is the program's own, or "". */
 const char *definitions_outermost(const struct definitions *definitions, uint32_t stack);

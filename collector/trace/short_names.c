@@ -52,3 +52,14 @@ char *frame_describe_briefly(const struct frame *frame)
 	brief.function = function;
 	return frame_describe(&brief);
 }
+
+char *object_name_briefly(const struct object *object, const char *name)
+{
+	if (object->naming != NAMED_BY_SITE)
+		return g_strdup(name);
+
+	const char *place = g_strrstr(name, " (") ?: "";
+	g_autofree char *function = g_strndup(name, strlen(name) - strlen(place));
+	g_autofree char *brief = function_shorten(function);
+	return g_strconcat(brief, place, NULL);
+}

@@ -365,3 +365,24 @@ Test(findings, the_command_can_be_pasted_and_repeats_the_prediction)
 		json_number_at(json_array_get(member(report, "findings"), 0), "predicted_speedup"),
 		0.001);
 }
+
+static const char *flags_for_templates(const char *other)
+{
+	struct story story = story_begin(4);
+	script_another_object(story.script, "Store<int>::put (store.h:9)", OBJECT_MUTEX);
+	script_another_object(story.script, other, OBJECT_MUTEX);
+	script_hold(story.main, 0, 0, other, NULL);
+	story_saturated(&story, "Store<int>::put (store.h:9)");
+	json_t *finding = json_find(findings(), "kind", "lock");
+	assert_says(finding, "The lock from Store::put (store.h:9) limits");
+	assert_speedup(text_at(finding, "whatif"), 2);
+	return text_at(finding, "whatif");
+}
+
+Test(findings, template_arguments_are_left_out_unless_they_tell_locks_apart)
+{
+	cr_assert_str_eq(flags_for_templates("Store<int>::get (store.h:5)"),
+			 "--lock 'Store::put (store.h:9)' --faster 50");
+	cr_assert_str_eq(flags_for_templates("Store<long>::put (store.h:9)"),
+			 "--lock 'Store<int>::put (store.h:9)' --faster 50");
+}

@@ -32,9 +32,9 @@ static void examine(struct inquiry *inquiry, const struct evidence *evidence)
 	struct finding *finding =
 		inquiry_add(inquiry, FINDING_BARRIER, name, stack, evidence->worst);
 
-	GString *text = g_string_new(NULL);
-	g_string_append_printf(text, "The work before the barrier %s is uneven: threads waited ",
-			       name);
+	GString *text = g_string_new("The work before the barrier ");
+	say_object(text, inquiry, barrier);
+	g_string_append(text, " is uneven: threads waited ");
 	say_duration(text, evidence->ns);
 	g_string_append(text, " there for ");
 	if (last && !last->many_threads && last->ns >= evidence->ns / 2)

@@ -84,6 +84,7 @@ void say_duration(GString *text, uint64_t ns);
 void say_gain(GString *text, double speedup);
 /* "parse (reader.c:88)" */
 void say_frame(GString *text, const struct frame *frame);
+void say_object(GString *text, const struct inquiry *inquiry, uint32_t object);
 void say_thread(GString *text, const struct inquiry *inquiry, uint32_t index);
 /* "--lock NAME REST", with the name quoted if a shell needs that. */
 char *whatif_flags(const char *flag, const char *name, const char *rest);

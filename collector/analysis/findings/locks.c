@@ -3,6 +3,7 @@
  * threads queue for it while the critical path holds it.
  */
 #include "analysis/findings/inquiry.h"
+#include "analysis/whatif/names.h"
 #include "base/text.h"
 
 #define LEAST_CONTENDED_SHARE 0.25
@@ -102,9 +103,11 @@ static void say_cause(GString *text, const struct inquiry *inquiry, const struct
 	double share = inquiry->by_delay ? 0 : path_share(inquiry, objects, false);
 	const struct frame *site =
 		holder ? definitions_site(inquiry->definitions, holder->stack) : NULL;
-	if (definitions_object(inquiry->definitions, lock->object)->naming == NAMED_BY_SITE)
+	const struct object *object = definitions_object(inquiry->definitions, lock->object);
+	g_autofree char *name = object_name_briefly(object, lock->name);
+	if (object->naming == NAMED_BY_SITE)
 		g_string_append(text, "The lock from ");
-	g_string_append_printf(text, "%s %s: ", lock->name,
+	g_string_append_printf(text, "%s %s: ", name,
 			       inquiry->by_delay ? "delays threads that have work"
 						 : "limits this run");
 	if (is_polled(lock) &&
@@ -140,15 +143,17 @@ static void say_cause(GString *text, const struct inquiry *inquiry, const struct
 		say_holder_state(text, inquiry, holder, objects);
 }
 
-static char *flags_for(const struct lock_row *lock, const char *rest)
+static char *flags_for(const struct inquiry *inquiry, const struct lock_row *lock, const char *rest)
 {
-	g_autofree char *id = g_strdup_printf("%u", lock->object);
 	bool shares_name = lock->group != lock && g_str_equal(lock->name, lock->group->name);
-	return whatif_flags("--lock", shares_name ? id : lock->name, rest);
+	g_autofree char *name =
+		shares_name ? g_strdup_printf("%u", lock->object)
+			    : names_to_type(inquiry->definitions, lock->object, lock->name);
+	return whatif_flags("--lock", name, rest);
 }
 
-static void say_gains(GString *text, struct finding *finding, const struct lock_row *lock,
-		      double halved, double removed)
+static void say_gains(GString *text, const struct inquiry *inquiry, struct finding *finding,
+		      const struct lock_row *lock, double halved, double removed)
 {
 	if (halved >= LEAST_GAIN) {
 		g_string_append(text, " Halving the time it is held would make the run ");
@@ -163,7 +168,8 @@ static void say_gains(GString *text, struct finding *finding, const struct lock_
 		say_gain(text, removed);
 	g_string_append_c(text, '.');
 	finding->predicted_speedup = halved >= LEAST_GAIN ? halved : removed;
-	finding->whatif = flags_for(lock, halved >= LEAST_GAIN ? "--faster 50" : "--remove");
+	finding->whatif =
+		flags_for(inquiry, lock, halved >= LEAST_GAIN ? "--faster 50" : "--remove");
 }
 
 /* Where the model is only a part of the run, most of this lock's waiting may lie outside it. */
@@ -205,7 +211,7 @@ static void examine(struct inquiry *inquiry, const struct lock_row *lock)
 	GString *text = g_string_new(NULL);
 	say_cause(text, inquiry, lock, holder, objects);
 	if (gains)
-		say_gains(text, finding, lock, halved, removed);
+		say_gains(text, inquiry, finding, lock, halved, removed);
 	if (stuck)
 		g_string_append_printf(text, " A wait for it was still going on when the %s.",
 				       inquiry->summary->totals.to <

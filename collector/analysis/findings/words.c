@@ -20,6 +20,13 @@ void say_frame(GString *text, const struct frame *frame)
 	g_string_append(text, *frame->function ? described : "unknown code");
 }
 
+void say_object(GString *text, const struct inquiry *inquiry, uint32_t object)
+{
+	const struct object *defined = definitions_object(inquiry->definitions, object);
+	g_autofree char *name = object_name_briefly(defined, defined->name);
+	g_string_append(text, name);
+}
+
 void say_thread(GString *text, const struct inquiry *inquiry, uint32_t index)
 {
 	const struct thread_row *thread = summary_thread(inquiry->summary, index);

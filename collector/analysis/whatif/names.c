@@ -28,6 +28,31 @@ static bool refuse(const char *what, const char *typed, GHashTable *choices, GEr
 			  text_nearest(typed, names));
 }
 
+static const char *place_of(const char *name)
+{
+	return strrchr(name, '(') ?: "";
+}
+
+static bool is_brief_name(const struct object *object, const char *typed)
+{
+	if (object->naming != NAMED_BY_SITE || strcmp(place_of(object->name), place_of(typed)) != 0)
+		return false;
+	g_autofree char *brief = object_name_briefly(object, object->name);
+	return g_str_equal(brief, typed);
+}
+
+char *names_to_type(const struct definitions *definitions, uint32_t object, const char *name)
+{
+	g_autofree char *brief = object_name_briefly(definitions_object(definitions, object), name);
+
+	for (uint32_t i = 1; i < definitions_limit(definitions, DEFINITION_OBJECT); i++) {
+		const struct object *other = definitions_object(definitions, i);
+		if (!g_str_equal(other->name, name) && is_brief_name(other, brief))
+			return g_strdup(name);
+	}
+	return g_steal_pointer(&brief);
+}
+
 /* "shards" and "shards[]" name "shards+0x40"; "cache.c:88" names "init (cache.c:88)". */
 static bool names_part_of(const struct object *object, const char *typed)
 {
@@ -54,7 +79,9 @@ static bool find_objects(const struct definitions *definitions, const char *type
 	bool found = false;
 	for (uint32_t i = 1; i < limit; i++) {
 		const struct object *object = definitions_object(definitions, i);
-		bool named = i == id || (*typed && names_part_of(object, typed));
+		bool named =
+			i == id ||
+			(*typed && (names_part_of(object, typed) || is_brief_name(object, typed)));
 		if (!(kinds & 1U << object->kind)) {
 			other_kind = named && object->kind != OBJECT_NONE ? object : other_kind;
 			continue;

@@ -21,3 +21,6 @@ MUST_CHECK bool names_find_region(GHashTable *regions, const char *typed, GError
 bool names_function_matches(const char *function, const char *typed);
 /* For each stack, whether one of its frames is that function. The caller frees it. */
 bool *names_stacks_with(const struct definitions *definitions, const char *typed);
+/* `name` as the report shortens it, unless that would find other objects too. The caller frees it.
+ */
+char *names_to_type(const struct definitions *definitions, uint32_t object, const char *name);

@@ -77,13 +77,9 @@ const char *text_thread(const struct text_report *report, uint32_t index)
 
 const char *text_lock_name(const struct text_report *report, uint32_t object, const char *name)
 {
-	const char *place = g_strrstr(name, " (") ?: "";
-	if (definitions_object(report->definitions, object)->naming != NAMED_BY_SITE)
-		return sheet_name(report->sheet, name);
-
-	g_autofree char *function = g_strndup(name, strlen(name) - strlen(place));
-	return sheet_join(report->sheet, text_function(report, function), "",
-			  sheet_name(report->sheet, place));
+	g_autofree char *brief =
+		object_name_briefly(definitions_object(report->definitions, object), name);
+	return sheet_name(report->sheet, brief);
 }
 
 const char *text_object(const struct text_report *report, uint32_t object)

@@ -113,10 +113,10 @@ static struct parts locks_of(const struct text_report *report, const GArray *loc
 	for (guint i = 0; i < locks->len; i++) {
 		const struct path_lock *lock = &g_array_index(locks, struct path_lock, i);
 		const struct lock_row *row = summary_lock(report->summary, lock->object);
-		parts_add(&parts,
-			  row && !report->options->per_lock
-				  ? row->group->name
-				  : definitions_object(report->definitions, lock->object)->name,
+		const struct object *object = definitions_object(report->definitions, lock->object);
+		const char *name =
+			row && !report->options->per_lock ? row->group->name : object->name;
+		parts_add(&parts, sheet_keep(report->sheet, object_name_briefly(object, name)),
 			  lock->ns);
 	}
 	return parts;
