@@ -177,13 +177,29 @@ static const struct known_frame *frame_by_id(const struct namer *namer, uint32_t
 	return g_ptr_array_index(namer->frames_by_id, id);
 }
 
-/* weft tries a lock before it waits. A sample there would show a call that was never made. */
-static bool is_our_try(const struct namer *namer, const struct place *place, struct location caller)
+static const struct place *place_at(struct namer *namer, const struct job *job, size_t index)
 {
-	if (!place->count || !is_in_weft(caller))
-		return false;
-	const struct known_frame *outermost = frame_by_id(namer, place->frames[place->count - 1]);
-	return outermost->is_wrapper && strstr(outermost->frame.function, "_try");
+	struct location location = job->locations[index];
+	return find_place(namer, job->is_sample ? symbolizer_gather(namer->symbolizer, location)
+						: location);
+}
+
+/* weft tries a lock before it waits. A sample there would show a call that was never made, so the
+ * try is skipped, along with the helpers that it calls in its library, such as aarch64's atomics.
+ */
+static size_t depth_of_our_try(struct namer *namer, const struct job *job)
+{
+	size_t depth = 1;
+
+	while (depth < job->count && job->locations[depth].module == job->locations[0].module)
+		depth++;
+	if (depth >= job->count || !is_in_weft(job->locations[depth]))
+		return 0;
+	const struct place *callee = place_at(namer, job, depth - 1);
+	if (!callee->count)
+		return 0;
+	const struct known_frame *outermost = frame_by_id(namer, callee->frames[callee->count - 1]);
+	return outermost->is_wrapper && strstr(outermost->frame.function, "_try") ? depth : 0;
 }
 
 static void define_stack(struct namer *namer, const struct job *job)
@@ -191,13 +207,8 @@ static void define_stack(struct namer *namer, const struct job *job)
 	uint32_t frames[MAX_DEPTH], site = 0;
 	struct stack stack = {.extent = job->extent, .frames = frames};
 
-	for (size_t i = 0; i < job->count; i++) {
-		struct location location = job->locations[i];
-		const struct place *place = find_place(
-			namer,
-			job->is_sample ? symbolizer_gather(namer->symbolizer, location) : location);
-		if (i == 0 && job->count > 1 && is_our_try(namer, place, job->locations[1]))
-			continue;
+	for (size_t i = depth_of_our_try(namer, job); i < job->count; i++) {
+		const struct place *place = place_at(namer, job, i);
 		if (stack.depth + place->count > MAX_DEPTH) {
 			stack.extent = STACK_CUT;
 			break;

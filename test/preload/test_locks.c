@@ -119,7 +119,8 @@ Test(locks, samples_show_no_try_that_the_program_did_not_make)
 
 	if (json_is_null(functions))
 		cr_skip_test("there are no CPU samples here");
-	cr_assert_null(strstr(json_dumps(functions, 0), "trylock"));
+	cr_assert_null(strstr(json_dumps(functions, 0), "trylock"), "%s",
+		       shell("$WEFT export --format folded t.weft").out);
 }
 
 Test(locks, a_refused_lock_call_is_no_contention)
