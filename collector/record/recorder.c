@@ -230,12 +230,12 @@ void recorder_admit(const struct recorder *recorder, int socket)
 static void drain_and_merge(struct recorder *recorder)
 {
 	g_autoptr(GPtrArray) sources = g_ptr_array_new();
-	uint64_t now = recording_clock_update(&recorder->clock);
 
+	watches_check(recorder);
+	uint64_t now = recording_clock_update(&recorder->clock);
 	while (recording_clock_now(&recorder->clock) < now + MERGE_LAG_NS)
 		continue;
 	recorder->round++;
-	watches_check(recorder, now);
 	uint64_t limit = slots_drain(recorder, sources, now);
 	kernel_streams_drain(recorder, sources);
 	g_ptr_array_add(sources, poller_source(recorder));

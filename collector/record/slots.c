@@ -197,6 +197,7 @@ static uint64_t drain_slot(struct recorder *recorder, struct slot_source *slot, 
 	if (has_gone(recorder, slot, exiting)) {
 		drain_ring(slot);
 		slot->tenant.is_gone = true;
+		slot->tenant.gone_by = recording_clock_now(&recorder->clock);
 		g_ptr_array_add(recorder->slots->gone, slot);
 	}
 
@@ -268,8 +269,10 @@ void slots_recycle(struct recorder *recorder)
 	for (guint i = gone->len; i-- > 0;) {
 		struct slot_source *slot = gone->pdata[i];
 		struct tracked_thread *thread = slot->tenant.thread;
-		/* The kernel's word of its end may be in a stream still. */
 		if (queue_size(&slot->source.queue) || recorder->time < slot->tenant.expected_since)
+			continue;
+		/* The kernel's word of its end may be in a stream still. */
+		if (thread && !thread->ended && recorder->time < slot->tenant.gone_by)
 			continue;
 		if (thread)
 			tasks_end_thread(recorder, thread);

@@ -75,6 +75,13 @@ static bool is_dead(const struct watch *watch)
 	return strstr(status, "\nState:\tZ") && strstr(status, "\nThreads:\t1\n");
 }
 
+/* The clock is read last: we may be preempted, and all its records must lie before that time. */
+static void note_if_dead(const struct recorder *recorder, struct watch *watch)
+{
+	if (watch->died == NEVER && is_dead(watch))
+		watch->died = recording_clock_now(&recorder->clock);
+}
+
 /* The last quarter of our descriptors is kept for /proc and for the program's files. */
 static int open_pidfd(uint32_t pid)
 {
@@ -95,9 +102,7 @@ static struct watch *add(struct recorder *recorder, uint32_t pid)
 		*watch = (struct watch){.pid = pid, .pidfd = -1, .died = NEVER};
 		if (recorder->may_use_pidfd)
 			watch->pidfd = open_pidfd(pid);
-		/* Its records are all in, but may reach beyond this round. */
-		if (is_dead(watch))
-			watch->died = recording_clock_now(&recorder->clock);
+		note_if_dead(recorder, watch);
 		g_hash_table_insert(recorder->watches->watches, GUINT_TO_POINTER(pid), watch);
 	}
 	return watch;
@@ -156,15 +161,12 @@ void watches_leave(struct recorder *recorder, struct slot_source *slot)
 	g_ptr_array_add(recorder->watches->leaving, slot);
 }
 
-void watches_check(struct recorder *recorder, uint64_t now)
+void watches_check(struct recorder *recorder)
 {
 	g_autoptr(GList) watches = g_hash_table_get_values(recorder->watches->watches);
 
-	for (GList *item = watches; item; item = item->next) {
-		struct watch *watch = item->data;
-		if (watch->died == NEVER && is_dead(watch))
-			watch->died = now;
-	}
+	for (GList *item = watches; item; item = item->next)
+		note_if_dead(recorder, item->data);
 }
 
 void watches_settle(struct recorder *recorder)

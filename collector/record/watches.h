@@ -21,8 +21,8 @@ void watches_expect_fork(struct recorder *recorder);
 /* The process is exiting, and its thread in this slot waits for watches_answer(). */
 void watches_leave(struct recorder *recorder, struct slot_source *slot);
 
-/* At the start of a round: finds who has died by `now`. */
-void watches_check(struct recorder *recorder, uint64_t now);
+/* At the start of a round: finds who has died. */
+void watches_check(struct recorder *recorder);
 /* At its end: ends those processes, if the merge has come that far. */
 void watches_settle(struct recorder *recorder);
 bool watches_has_died(const struct recorder *recorder, uint32_t pid);

@@ -33,6 +33,16 @@ Test(losses, none_when_the_process_group_is_interrupted_or_killed)
 	expect_nothing_lost("kill");
 }
 
+Test(losses, none_when_the_program_dies_while_the_collector_is_preempted)
+{
+	shell("LD_PRELOAD=$HAZARDS/libpreempted.so " LAUNCHED "deadlock 30");
+	json_t *report = whole_report();
+
+	expect_number(count_of(report, "threads"), ==, 3);
+	expect_number(count_of(report, "deadlocks"), ==, 1);
+	expect_number(total(report, "waits", "call", "pthread_barrier_wait", "count"), ==, 2);
+}
+
 /* Waits until the first half of two_halves can be read in the partial file. */
 #define AWAIT_FIRST_HALF                                                                           \
 	AWAIT "await halfway; for _ in $(seq 600); do "                                            \

@@ -1,4 +1,7 @@
-/* Two threads take two locks in opposite orders. Once both are stuck, the process is killed. */
+/*
+ * Two threads take two locks in opposite orders. Once both are stuck, the process is killed.
+ * The second starts as many milliseconds after the first as the argument says.
+ */
 #include "common.h"
 
 static pthread_mutex_t left = PTHREAD_MUTEX_INITIALIZER, right = PTHREAD_MUTEX_INITIALIZER;
@@ -12,10 +15,11 @@ static void *cross(void *first)
 	return NULL;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 	pthread_barrier_init(&both_hold, NULL, 2);
 	start(cross, &left);
+	nap(argc > 1 ? atol(argv[1]) * MILLISECOND : 0);
 	start(cross, &right);
 	await_waiter(&left);
 	await_waiter(&right);
