@@ -93,12 +93,19 @@ Test(wrappers, a_handler_may_post_in_the_middle_of_a_call)
 	expect_acquisitions(compare_with("WEFT_DETAIL=all ", "signal_posts"), "work_lock", 500000);
 }
 
-Test(wrappers, recording_goes_on_after_a_handler_jumps_away)
+static void expect_recording_after_jumps(const char *settings)
 {
-	json_t *report = compare_with("", "signal_jumps");
+	json_t *report = compare_with(settings, "signal_jumps");
 
 	expect_acquisitions(report, "work_lock", 1002);
 	expect_number(json_number_at(lock_named(report, "work_lock"), "contentions"), ==, 1);
+}
+
+Test(wrappers, recording_goes_on_after_a_handler_jumps_away)
+{
+	expect_recording_after_jumps("");
+	/* With every call logged, most jumps are out of the middle of a record. */
+	expect_recording_after_jumps("WEFT_DETAIL=all ");
 }
 
 Test(wrappers, and_soon_also_where_the_stack_does_not_show_the_jump)

@@ -45,7 +45,9 @@ int main(int argc, UNUSED char **argv)
 		take_further_down(10000);
 		return 0;
 	}
-	take(&work_lock, 1000);
+	/* Not take(), whose frame would lie further down. */
+	for (int i = 0; i < 1000; i++)
+		CHECK(pthread_mutex_lock(&work_lock) == 0 && pthread_mutex_unlock(&work_lock) == 0);
 	contend(&work_lock, wait_for_lock);
 	return 0;
 }
