@@ -199,7 +199,8 @@ Test(flight_recorder, uses_the_numbers_of_old_names_and_locks_again)
 	trace_cursor_free(cursor);
 	trace_close(trace);
 	shell_ok("$WEFT verify t.weft");
-	cr_expect_str_eq(shell_ok("$WEFT dump t.weft | tail -40 | grep -Eo 'idle|old_lock' | uniq"),
+	cr_expect_str_eq(shell_ok("$WEFT dump t.weft | grep ' release ' | tail -2 | grep -Eo "
+				  "'idle|old_lock'"),
 			 "idle\nold_lock\n");
 	cr_expect(strstr(shell_ok("$WEFT report t.weft"), "old region"));
 }
