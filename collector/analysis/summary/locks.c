@@ -289,6 +289,8 @@ static void finish_rows(struct summary *summary)
 		row->acquisitions_estimated = totals->lost_events || (has_edges && was_counted);
 		add_counted_holds(lock, most_ns);
 		row->holds_estimated |= totals->lost_events > 0;
+		/* A look may find a wait that began in a pause, on a lock whose use is known. */
+		row->is_sampled &= !row->acquisitions;
 		if (row->is_sampled) {
 			row->hold_ns = UNMEASURED;
 			histogram_clear(&row->holds);

@@ -115,6 +115,16 @@ static void read_futex(int memory, const uint64_t *arguments, struct blocked_thr
 		thread->owner = (uint32_t)mutex.__data.__owner;
 }
 
+static bool has_same_stack(int memory, const struct blocked_thread *thread)
+{
+	/* Its innermost frames. Further out are variables that other threads may write. */
+	unsigned char stack[256];
+	size_t size = MIN(sizeof stack, thread->stack_size);
+
+	return pread(memory, stack, size, (off_t)thread->sp) == (ssize_t)size &&
+	       memcmp(stack, thread->stack, size) == 0;
+}
+
 /* The line is "running", "-1 SP IP", or "NUMBER ARGUMENTS... SP IP". */
 int blocked_thread_read(uint32_t pid, uint32_t tid, struct blocked_thread *thread)
 {
@@ -140,9 +150,12 @@ int blocked_thread_read(uint32_t pid, uint32_t tid, struct blocked_thread *threa
 	thread->stack_size = (size_t)MAX(size, 0);
 	if (thread->call == CALL_futex_wait)
 		read_futex(memory, arguments, thread);
+	/* It may have run meanwhile, and even be back in the same call. */
+	error = read_line(path, again, sizeof again);
+	if (!error && !(g_str_equal(line, again) && has_same_stack(memory, thread)))
+		error = EAGAIN;
 	close(memory);
-	/* If it has run meanwhile, the stack is not that of this call. */
-	return read_line(path, again, sizeof again) ?: g_str_equal(line, again) ? 0 : EAGAIN;
+	return error;
 }
 
 int thread_core(uint32_t pid, uint32_t tid)
