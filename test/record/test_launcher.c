@@ -29,7 +29,7 @@ static void assert_each_arrives_once(const char *variables, const char *target)
 		if (signal == SIGKILL || signal == SIGSTOP || signal == SIGTSTP ||
 		    (signal > SIGSYS && signal < SIGRTMIN))
 			continue;
-		g_string_append_printf(script, " %s:%d sync", target, signal);
+		g_string_append_printf(script, " %s:%d read sync", target, signal);
 		g_string_append_printf(expected, " %d", signal);
 	}
 	assert_script(variables, script->str, expected->str + 1);
