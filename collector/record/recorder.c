@@ -199,8 +199,6 @@ static void on_thread_adopted(void *context, struct tracked_thread *thread)
 	struct recorder *recorder = context;
 
 	kernel_streams_place_thread(recorder->kernel, thread);
-	if (recorder->options.is_attached && !thread->on_cpu)
-		kernel_streams_ask_thread(recorder->kernel, thread);
 }
 
 static void on_thread_ending(void *context, struct tracked_thread *thread)

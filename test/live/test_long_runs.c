@@ -128,6 +128,19 @@ Test(gaps, a_hold_and_a_wait_that_began_in_a_gap_are_known_after_it)
 	cr_expect_str_eq(blamed_function(lock), "hog");
 }
 
+Test(gaps, a_resume_finds_each_thread_where_it_is)
+{
+	shell_ok(SCENARIO(
+		"start WEFT_PAUSED=1; say spin; say hog; sleep 0.05; $WEFT ctl $pid resume;"
+		"sleep 0.2; finish"));
+	json_t *threads = json_object_get(report("t.weft"), "threads");
+	json_t *spinner = json_find(threads, "name", "spinner");
+	json_t *holder = json_find(threads, "name", "holder");
+	cr_expect_gt(json_number_at(spinner, "running_ns"), 0);
+	cr_expect_lt(json_number_at(spinner, "blocked_ns"), json_number_at(spinner, "running_ns"));
+	cr_expect_geq(json_number_at(holder, "blocked_ns"), 190e6);
+}
+
 #define TIMED(script) "begin=$(date +%s%N); " script "; echo $(($(date +%s%N) - begin)) > elapsed; "
 
 Test(windows, a_delay_leaves_out_the_start)

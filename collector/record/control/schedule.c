@@ -112,6 +112,7 @@ void schedule_set_paused(struct schedule *schedule, bool paused)
 	if (paused == schedule->parts.sink->paused)
 		return;
 	schedule_read_all(schedule);
+	kernel_streams_set_paused(schedule->parts.kernel, paused);
 	sink_set_paused(schedule->parts.sink, paused);
 	if (!paused)
 		note_resume(schedule);

@@ -84,9 +84,10 @@ static void queue_loss(struct core_stream *stream, uint64_t total)
 
 void kernel_record_queue_overflow(struct core_stream *stream)
 {
-	uint64_t total;
+	uint64_t total = 0;
 
-	if (!perf_ring_count_dropped(&stream->ring, &total))
+	if (!perf_ring_count_dropped(&stream->ring, &total) ||
+	    !perf_ring_count_dropped(&stream->switches, &total))
 		total = stream->lost_announced + 1;
 	if (total > stream->lost_known)
 		queue_loss(stream, total);
@@ -202,7 +203,7 @@ static void take_fork(struct kernel_decoder *decoder, const struct task_change *
 	if (process)
 		processes_start_thread(decoder->processes, process, fork->tid,
 				       processes_find_thread(decoder->processes, fork->parent_tid),
-				       true);
+				       decoder->sink->time >= decoder->switches_since);
 }
 
 static void take_exit(struct kernel_decoder *decoder, struct core_stream *stream,

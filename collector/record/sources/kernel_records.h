@@ -40,6 +40,7 @@ struct kernel_decoder {
 	struct watch_table *watches;
 	struct looks *looks;
 	struct wake_tracepoint wakes;
+	uint64_t switches_since; /* a little after the latest resume */
 };
 
 enum stream_kind {
@@ -51,6 +52,7 @@ enum stream_kind {
 struct core_stream {
 	struct source source; /* its context is the decoder */
 	struct perf_ring ring;
+	struct perf_ring switches; /* an event of its own in that ring, so a pause can stop it */
 	uint32_t cpu;
 	enum stream_kind kind;
 	uint64_t last_queued_at;

@@ -24,6 +24,7 @@ struct kernel_streams {
 static void free_stream(gpointer pointer)
 {
 	struct core_stream *stream = pointer;
+	perf_ring_close(&stream->switches);
 	perf_ring_close(&stream->ring);
 	queue_clear(&stream->source.queue);
 	g_free(stream);
@@ -42,14 +43,17 @@ static uint32_t sample_stack_bytes(const struct kernel_streams *kernel)
 	return (uint32_t)MIN(SAMPLE_STACK_BYTES, kernel->ring_bytes / 8);
 }
 
-static struct perf_event_attr describe(const struct kernel_streams *kernel, enum stream_kind kind)
+static bool wants_switches(const struct kernel_streams *kernel)
 {
-	bool samples = kind == STREAM_SAMPLES;
-	bool stays_off = samples && !kernel->is_sampling;
-	struct perf_event_attr attributes = {
+	return kernel->settings->groups & GROUP_BIT(GROUP_SWITCH);
+}
+
+static struct perf_event_attr describe_dummy(const struct kernel_streams *kernel, bool stays_off)
+{
+	return (struct perf_event_attr){
 		.type = PERF_TYPE_SOFTWARE,
 		.size = PERF_ATTR_SIZE_VER5,
-		.config = samples ? PERF_COUNT_SW_CPU_CLOCK : PERF_COUNT_SW_DUMMY,
+		.config = PERF_COUNT_SW_DUMMY,
 		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
 		.disabled = kernel->target.before_exec || stays_off,
 		.enable_on_exec = kernel->target.before_exec && !stays_off,
@@ -60,6 +64,12 @@ static struct perf_event_attr describe(const struct kernel_streams *kernel, enum
 		.use_clockid = 1,
 		.clockid = RECORDING_CLOCK,
 	};
+}
+
+static struct perf_event_attr describe(const struct kernel_streams *kernel, enum stream_kind kind)
+{
+	bool samples = kind == STREAM_SAMPLES;
+	struct perf_event_attr attributes = describe_dummy(kernel, samples && !kernel->is_sampling);
 
 	if (kind == STREAM_WAKES) {
 		attributes.type = PERF_TYPE_TRACEPOINT;
@@ -68,6 +78,7 @@ static struct perf_event_attr describe(const struct kernel_streams *kernel, enum
 		attributes.sample_type |= PERF_SAMPLE_RAW;
 		attributes.exclude_kernel = 0;
 	} else if (samples) {
+		attributes.config = PERF_COUNT_SW_CPU_CLOCK;
 		attributes.sample_period = 1000000000 / kernel->decoder.sink->run->sample_hz;
 		attributes.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 		attributes.sample_regs_user = SAMPLE_REGISTERS;
@@ -76,10 +87,24 @@ static struct perf_event_attr describe(const struct kernel_streams *kernel, enum
 	} else {
 		attributes.task = attributes.comm = attributes.comm_exec = 1;
 		attributes.mmap = attributes.mmap2 = 1;
-		attributes.context_switch =
-			(kernel->settings->groups & GROUP_BIT(GROUP_SWITCH)) != 0;
+		/* A second event would take a descriptor for each of its threads and each core. */
+		attributes.context_switch = wants_switches(kernel) && kernel->target.is_attached;
 	}
 	return attributes;
+}
+
+static int open_switches(const struct kernel_streams *kernel, struct core_stream *stream,
+			 const GArray *tids)
+{
+	struct perf_event_attr attributes = describe_dummy(kernel, kernel->target.paused);
+
+	if (stream->kind != STREAM_TASKS || !wants_switches(kernel) || kernel->target.is_attached)
+		return 0;
+	attributes.context_switch = 1;
+	int error = perf_ring_open(&stream->switches, attributes, tids, (int)stream->cpu);
+	if (!error)
+		perf_ring_share(&stream->switches, &stream->ring);
+	return error;
 }
 
 static int open_streams(struct kernel_streams *kernel, enum stream_kind kind)
@@ -103,6 +128,7 @@ static int open_streams(struct kernel_streams *kernel, enum stream_kind kind)
 		error = perf_ring_open(&stream->ring, describe(kernel, kind), tids, (int)cpu);
 		if (!error && !perf_ring_map(&stream->ring, kernel->ring_bytes))
 			error = NO_LOCKED_MEMORY;
+		error = error ?: open_switches(kernel, stream, tids);
 		if (error)
 			free_stream(stream);
 		else
@@ -145,12 +171,11 @@ static bool start(struct kernel_streams *kernel)
 {
 	struct run *run = kernel->decoder.sink->run;
 	struct run_host *host = run_host(run, 0);
-	bool wants_switches = kernel->settings->groups & GROUP_BIT(GROUP_SWITCH);
 	bool has_timers = host->has_samples;
 	bool wants_samples = run->sample_hz && kernel->settings->sampler != SAMPLER_TIMER;
 	int error, sample_error;
 
-	if (!wants_switches && !run->sample_hz)
+	if (!wants_switches(kernel) && !run->sample_hz)
 		return false;
 	kernel->is_sampling = !has_timers && !kernel->target.paused;
 	/* A job may have a rank on every core. Any other recording leaves half to the next. */
@@ -177,8 +202,9 @@ static bool start(struct kernel_streams *kernel)
 		struct core_stream *stream = kernel->streams->pdata[i];
 		if (stream->kind == STREAM_TASKS)
 			perf_ring_signal_when_filling(&stream->ring);
+		perf_ring_signal_when_filling(&stream->switches);
 	}
-	host->has_switches = wants_switches && !error;
+	host->has_switches = wants_switches(kernel) && !error;
 	kernel->can_sample = wants_samples && !error && !sample_error;
 	host->has_samples |= kernel->can_sample;
 	return !error;
@@ -233,23 +259,10 @@ void kernel_streams_set_sampling(struct kernel_streams *kernel, bool on)
 	}
 }
 
-void kernel_streams_place_thread(struct kernel_streams *kernel, struct tracked_thread *thread)
+/* Tells which core, if any, the thread is on: for one that was running before the records. */
+static void ask_thread(struct kernel_streams *kernel, struct tracked_thread *thread)
 {
-	for (guint i = 0; kernel && i < kernel->streams->len && !thread->on_cpu; i++) {
-		const struct core_stream *stream = kernel->streams->pdata[i];
-		if (stream->running_tid != thread->tid ||
-		    !kernel->decoder.session->settings.has_switches)
-			continue;
-		thread->on_cpu = true;
-		sink_emit(kernel->decoder.sink, &(struct event){.kind = EVENT_SWITCH_IN,
-								.thread = thread->id,
-								.other = stream->cpu});
-	}
-}
-
-void kernel_streams_ask_thread(struct kernel_streams *kernel, struct tracked_thread *thread)
-{
-	if (!kernel || !kernel->decoder.session->settings.has_switches)
+	if (!kernel->decoder.session->settings.has_switches)
 		return;
 	struct sink *sink = kernel->decoder.sink;
 	int core = thread_core(thread->process->definition.pid, thread->tid);
@@ -271,4 +284,42 @@ void kernel_streams_ask_thread(struct kernel_streams *kernel, struct tracked_thr
 				  .other = is_runnable ? (uint32_t)core : 0,
 				  .flags = FLAG_CARRIED |
 					   (is_runnable && !thread->on_cpu ? FLAG_PREEMPTED : 0)});
+}
+
+void kernel_streams_set_paused(struct kernel_streams *kernel, bool paused)
+{
+	if (!kernel || kernel->target.is_attached)
+		return;
+	for (guint i = 0; i < kernel->streams->len; i++) {
+		struct core_stream *stream = kernel->streams->pdata[i];
+		perf_ring_enable(&stream->switches, !paused);
+		stream->running_tid = 0;
+	}
+	kernel->decoder.switches_since =
+		paused ? 0 : recording_clock_now(&kernel->decoder.session->clock);
+	g_autoptr(GPtrArray) threads = processes_threads(kernel->decoder.processes);
+	for (guint i = 0; !paused && i < threads->len; i++) {
+		struct tracked_thread *thread = threads->pdata[i];
+		thread->on_cpu = false;
+		thread->has_run_since_poll = true;
+		ask_thread(kernel, thread);
+	}
+}
+
+void kernel_streams_place_thread(struct kernel_streams *kernel, struct tracked_thread *thread)
+{
+	for (guint i = 0; kernel && i < kernel->streams->len && !thread->on_cpu; i++) {
+		const struct core_stream *stream = kernel->streams->pdata[i];
+		if (stream->running_tid != thread->tid ||
+		    !kernel->decoder.session->settings.has_switches)
+			continue;
+		thread->on_cpu = true;
+		sink_emit(kernel->decoder.sink, &(struct event){.kind = EVENT_SWITCH_IN,
+								.thread = thread->id,
+								.other = stream->cpu});
+	}
+	if (kernel && !thread->on_cpu &&
+	    (kernel->target.is_attached ||
+	     kernel->decoder.sink->time < kernel->decoder.switches_since))
+		ask_thread(kernel, thread);
 }

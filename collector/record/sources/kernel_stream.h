@@ -24,7 +24,7 @@ uint64_t kernel_streams_drain_interval(const struct kernel_streams *kernel);
 /* Perf's samples cost at each switch, so they are only on for want of the threads' own timers. */
 bool kernel_streams_can_sample(const struct kernel_streams *kernel);
 void kernel_streams_set_sampling(struct kernel_streams *kernel, bool on);
+/* No switch is recorded in a pause, so a resume emits where each thread is. */
+void kernel_streams_set_paused(struct kernel_streams *kernel, bool paused);
 /* For a thread that we learn of when it may be on a core already: emits that it is. */
 void kernel_streams_place_thread(struct kernel_streams *kernel, struct tracked_thread *thread);
-/* Tells which core, if any, the thread is on: for one that was running before the records. */
-void kernel_streams_ask_thread(struct kernel_streams *kernel, struct tracked_thread *thread);

@@ -48,14 +48,19 @@ bool perf_ring_map(struct perf_ring *ring, size_t bytes)
 		return false;
 	ring->page = page;
 	ring->bytes = bytes;
-	for (guint i = 1; i < ring->fds->len; i++)
-		ioctl(fd_at(ring, i), PERF_EVENT_IOC_SET_OUTPUT, fd_at(ring, 0));
+	perf_ring_share(ring, ring);
 	return true;
+}
+
+void perf_ring_share(struct perf_ring *ring, const struct perf_ring *owner)
+{
+	for (guint i = ring == owner; i < ring->fds->len; i++)
+		ioctl(fd_at(ring, i), PERF_EVENT_IOC_SET_OUTPUT, fd_at(owner, 0));
 }
 
 void perf_ring_signal_when_filling(struct perf_ring *ring)
 {
-	for (guint i = 0; i < ring->fds->len; i++) {
+	for (guint i = 0; ring->fds && i < ring->fds->len; i++) {
 		fcntl(fd_at(ring, i), F_SETOWN, getpid());
 		fcntl(fd_at(ring, i), F_SETFL, O_ASYNC);
 	}
@@ -113,8 +118,7 @@ bool perf_ring_drain(struct perf_ring *ring,
 
 bool perf_ring_count_dropped(const struct perf_ring *ring, uint64_t *count)
 {
-	*count = 0;
-	for (guint i = 0; i < ring->fds->len; i++) {
+	for (guint i = 0; ring->fds && i < ring->fds->len; i++) {
 		uint64_t value_and_lost[2];
 		if (read(fd_at(ring, i), value_and_lost, sizeof value_and_lost) !=
 		    sizeof value_and_lost)

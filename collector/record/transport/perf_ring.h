@@ -18,6 +18,8 @@ int perf_ring_open(struct perf_ring *ring, struct perf_event_attr attributes, co
 		   int cpu);
 /* Maps `bytes`, a power of two. False if it is too much to lock. */
 bool perf_ring_map(struct perf_ring *ring, size_t bytes);
+/* In place of a mapping of its own: its records go to `owner`'s, which is of the same core. */
+void perf_ring_share(struct perf_ring *ring, const struct perf_ring *owner);
 /* Asks for a SIGIO when it is half full. */
 void perf_ring_signal_when_filling(struct perf_ring *ring);
 void perf_ring_enable(struct perf_ring *ring, bool enabled);
@@ -27,5 +29,5 @@ void perf_ring_close(struct perf_ring *ring);
 bool perf_ring_drain(struct perf_ring *ring,
 		     void (*take)(void *context, const struct perf_event_header *record),
 		     void *context);
-/* How many have been dropped in all. False before Linux 6.0, which does not say. */
+/* Adds how many have been dropped in all. False before Linux 6.0, which does not say. */
 bool perf_ring_count_dropped(const struct perf_ring *ring, uint64_t *count);
