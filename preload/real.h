@@ -4,10 +4,15 @@
 #include "symbol_lookup.h"
 #include "system.h"
 
-ALWAYS_INLINE void *real_function(void *_Atomic *cache, const char *name, const char *version)
+ALWAYS_INLINE void *real_function_if_known(void *_Atomic *cache)
 {
 	/* Relaxed: every thread that looks it up stores the same address. */
-	void *function = atomic_load_explicit(cache, memory_order_relaxed);
+	return atomic_load_explicit(cache, memory_order_relaxed);
+}
+
+ALWAYS_INLINE void *real_function(void *_Atomic *cache, const char *name, const char *version)
+{
+	void *function = real_function_if_known(cache);
 	if (unlikely(!function)) {
 		function = symbol_lookup_next(name, version);
 		store_unraced(cache, function);

@@ -32,9 +32,13 @@ ALWAYS_INLINE bool mutex_is_awaited(const pthread_mutex_t *mutex)
 	return mutex_word(mutex) > 1;
 }
 
+/* The counting paths leave the lookup to the general ones, and so need no frame for it. */
+static void *_Atomic real_trylock, *_Atomic real_unlock;
+
 ALWAYS_INLINE int try_plainly(void *mutex)
 {
-	return REAL(pthread_mutex_trylock)(mutex);
+	return ((lock_operation *)real_function(&real_trylock, "pthread_mutex_trylock", NULL))(
+		mutex);
 }
 
 /*
@@ -72,7 +76,7 @@ static int block_clocked(void *mutex, struct lock_deadline deadline)
 
 static inline int unlock(void *mutex)
 {
-	return REAL(pthread_mutex_unlock)(mutex);
+	return ((lock_operation *)real_function(&real_unlock, "pthread_mutex_unlock", NULL))(mutex);
 }
 
 /* This and its twin for unlocking are reached by tail calls, so their caller is the wrapper's. */
@@ -87,7 +91,9 @@ static __attribute__((noinline)) int lock_in_general(pthread_mutex_t *mutex)
  */
 EXPORT int pthread_mutex_lock(pthread_mutex_t *mutex)
 {
-	if (unlikely(!group_is_on(GROUP_LOCK)))
+	lock_operation *try_lock = real_function_if_known(&real_trylock);
+
+	if (unlikely(!group_is_on(GROUP_LOCK) || !try_lock))
 		return lock_in_general(mutex);
 
 	struct thread *self = current_thread;
@@ -95,7 +101,7 @@ EXPORT int pthread_mutex_lock(pthread_mutex_t *mutex)
 	if (unlikely(!lock_find_tally(self,
 				      counts_find_at_home(self, mutex, CALL_pthread_mutex_lock),
 				      mutex, CALL_SITE, (uintptr_t)CALLER_SP, &tally) ||
-		     mutex_kind(mutex) & KIND_SPECIAL || try_plainly(mutex) != 0))
+		     mutex_kind(mutex) & KIND_SPECIAL || try_lock(mutex) != 0))
 		return lock_in_general(mutex);
 	lock_tally_add(self, tally, CALL_pthread_mutex_lock, mutex, CALL_SITE);
 	return 0;
@@ -128,9 +134,11 @@ static __attribute__((noinline)) int unlock_in_general(pthread_mutex_t *mutex)
 
 EXPORT int pthread_mutex_unlock(pthread_mutex_t *mutex)
 {
-	if (likely(!group_is_on(GROUP_LOCK) ||
-		   lock_count_release(mutex, mutex_may_be_awaited(mutex))))
-		return unlock(mutex);
+	lock_operation *release = real_function_if_known(&real_unlock);
+
+	if (likely(release) && likely(!group_is_on(GROUP_LOCK) ||
+				      lock_count_release(mutex, mutex_may_be_awaited(mutex))))
+		return release(mutex);
 	return unlock_in_general(mutex);
 }
 
