@@ -432,14 +432,6 @@ bool recorder_step(struct recorder *recorder)
 	return true;
 }
 
-/* By the costs that docs/performance.md gives. */
-static uint64_t estimate_overhead(const struct tallies *tallies)
-{
-	return tallies->records * 35 + tallies->frames * 8 + tallies->counted_calls * 10 +
-	       tallies->repeated_yields * 30 + tallies->threads * 30000 + tallies->switches * 1500 +
-	       tallies->samples * 5000;
-}
-
 static void complete_run(struct recorder *recorder)
 {
 	/* Relaxed: a plain tally. */
@@ -464,7 +456,8 @@ static void complete_run(struct recorder *recorder)
 		excess(machine_busy_ns(), recorder->busy_at_start);
 	run_host(recorder->sink.run, 0)->throttled_ns =
 		machine_throttled_ns() - recorder->throttled_at_start;
-	recorder->sink.run->overhead_ns = estimate_overhead(&recorder->sink.tallies);
+	recorder->sink.run->overhead_ns =
+		overhead_estimate(&recorder->sink.tallies, recorder->sink.run->sample_hz);
 	recorder->sink.run->collector_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 	trace_writer_set_run(recorder->sink.writer, recorder->sink.run);
 }

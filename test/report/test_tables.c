@@ -274,7 +274,8 @@ Test(tables, weft_states_its_own_share)
 	script_run(script)->overhead_ns = 6;
 	script_run(script)->collector_cpu_ns = 50;
 	expect_number(json_report(script, 100, ""), "run/overhead_share", 0.02);
-	expect_match(shell_ok("$WEFT report t.weft"), "overhead: .*2.0% .* 50 ns in its collector");
+	expect_match(shell_ok("$WEFT report t.weft"),
+		     "overhead: .*2.0% .* 50 ns in its collector; 19%\\s+together");
 	expect_at(shell_json("$WEFT report --json --to 50ns t.weft"), "run/overhead_share", "null");
 }
 

@@ -61,6 +61,8 @@ static const char *load_of(const struct text_report *report)
 			    cores == 1 ? "" : "s");
 }
 
+#define NOTABLE_OVERHEAD 0.05
+
 static const char *cost_of(const struct text_report *report)
 {
 	struct sheet *sheet = report->sheet;
@@ -78,7 +80,15 @@ static const char *cost_of(const struct text_report *report)
 		text = sheet_join(sheet, text, ", and ",
 				  sheet_format(sheet, "%s in its collector",
 					       sheet_duration(sheet, run->collector_cpu_ns)));
-	return *text ? sheet_format(sheet, "weft's own overhead: %s.", text) : "";
+	if (!*text)
+		return "";
+	double whole = share * (1 + (double)run->collector_cpu_ns / (double)run->overhead_ns);
+	if (!(whole >= NOTABLE_OVERHEAD))
+		return sheet_format(sheet, "weft's own overhead: %s.", text);
+	return sheet_format(sheet,
+			    "weft's own overhead: %s; %.0f%% together. Threads that wait for one "
+			    "another can slow by more than that.",
+			    text, 100 * whole);
 }
 
 void text_heading(const struct text_report *report)

@@ -3,6 +3,7 @@
 
 #include "record/sink/ids.h"
 #include "record/sink/namer.h"
+#include "record/sink/overhead.h"
 
 #define MILLISECONDS(count) ((uint64_t)(count)*1000000)
 
@@ -21,11 +22,7 @@ struct sink {
 	struct {
 		uint64_t begin, end;
 	} slow;
-	/* For the estimate of our cost to the program. */
-	struct tallies {
-		uint64_t records, frames, counted_calls, repeated_yields, threads, switches,
-			samples;
-	} tallies;
+	struct tallies tallies;
 };
 
 /* sink->run is the caller's to set first. The sink must be cleared even if this fails. */

@@ -168,7 +168,7 @@ static void take_sample(struct kernel_decoder *decoder, const struct core_stream
 				      record_tail(record)});
 	decoder->sink->tallies.samples++;
 	looks_note_sample(decoder->looks, thread, stack);
-	samples_emit(decoder->sink, thread, stream->cpu, stack, false);
+	samples_emit(decoder->sink, thread, stream->cpu, registers[SAMPLE_IP], stack, false);
 }
 
 /* A soft interrupt carries a thread's own data over the loopback, and may else be anything's. */

@@ -11,8 +11,10 @@ static uint64_t period_of(const struct sink *sink)
 }
 
 void samples_emit(struct sink *sink, const struct tracked_thread *thread, uint32_t core,
-		  uint32_t stack, bool is_system)
+		  uint64_t ip, uint32_t stack, bool is_system)
 {
+	sink->tallies.library_samples +=
+		!is_system && module_is_weft(stacks_locate(thread->process, ip).module);
 	sink_emit(sink, &(struct event){.kind = EVENT_SAMPLE,
 					.thread = thread->id,
 					.other = core,
@@ -42,7 +44,9 @@ void samples_take_timed(struct sink *sink, struct tracked_thread *thread,
 	thread->sampled_until = sink->time;
 	sink->tallies.samples++;
 	for (uint64_t count = (ns + period / 2) / period; count; count--)
-		samples_emit(sink, thread, (uint32_t)core, stack, record->flags & FLAG_SYSTEM);
+		samples_emit(sink, thread, (uint32_t)core,
+			     record_argument(record, SAMPLE_ARGUMENT_IP), stack,
+			     record->flags & FLAG_SYSTEM);
 }
 
 bool samples_has_timer(const struct tracked_thread *thread)
