@@ -68,6 +68,11 @@ static bool names_part_of(const struct object *object, const char *typed)
 	       strcmp(place + 1 + length, ")") == 0;
 }
 
+static unsigned kind_bit(const struct object *object)
+{
+	return 1U << (object_is_gil(object) ? OBJECT_FUTEX : object->kind);
+}
+
 static bool find_objects(const struct definitions *definitions, const char *typed, const char *what,
 			 unsigned kinds, bool *objects, GError **error)
 {
@@ -83,7 +88,7 @@ static bool find_objects(const struct definitions *definitions, const char *type
 		bool named =
 			i == id ||
 			(*typed && (names_part_of(object, typed) || is_brief_name(object, typed)));
-		if (!(kinds & 1U << object->kind)) {
+		if (!(kinds & kind_bit(object))) {
 			other_kind = named && object->kind != OBJECT_NONE ? object : other_kind;
 			continue;
 		}
@@ -93,11 +98,13 @@ static bool find_objects(const struct definitions *definitions, const char *type
 	}
 	if (found)
 		return true;
-	if (other_kind && kinds & 1U << OBJECT_MUTEX && HOLDS_UNSEEN & 1U << other_kind->kind)
+	if (other_kind && kinds & 1U << OBJECT_MUTEX && HOLDS_UNSEEN & kind_bit(other_kind))
 		return fail_usage(error,
 				  "\"%s\" is a %s, whose critical sections weft cannot see; try "
 				  "--remove, or --function with the code inside",
-				  typed, object_kind_name(other_kind->kind));
+				  typed,
+				  object_is_gil(other_kind) ? "lock"
+							    : object_kind_name(other_kind->kind));
 	if (other_kind)
 		return fail_usage(error, "\"%s\" is a %s, not a %s; `weft report` lists the %ss",
 				  typed, object_kind_name(other_kind->kind), what, what);

@@ -88,7 +88,7 @@ struct lock_row {
 	uint64_t
 		unknown_ns; /* of wait_ns: no holder was seen, and nothing shows that it was free */
 	uint64_t hold_ns;   /* or UNMEASURED */
-	bool is_sampled;    /* by looks: only its waits are known, and their counts are estimates */
+	bool is_sampled;    /* only its waits are known, as estimates: by looks, or the GIL's */
 	bool acquisitions_estimated;
 	bool holds_estimated; /* some went untimed, and may be longer than `holds.max` */
 	struct histogram waits, holds;

@@ -42,15 +42,17 @@ struct habits {
 	double turn_work_squares;
 	uint64_t locked_out_ns,
 		locked_out_before; /* in waits for locks: in all, and up to this turn */
-	uint64_t inputs, outputs;  /* wakes and transfers, other than for locks */
-	uint64_t awaited;          /* times that it ended the wait of a thread that had work */
+	uint64_t inputs;           /* wakes and transfers, other than for locks */
+	uint64_t last_exchange, longest_alone_ns; /* of those, or of its own signals and posts */
+	uint64_t awaited; /* times that it ended the wait of a thread that had work */
 	uint32_t hot_stack, hot_votes;
 	uint64_t last_join_end;
 	bool waits_for_good; /* its last wait has no timeout, and did not end */
 	struct stop {
 		uint64_t time;
 		uint32_t thread_index, entry_stack, hot_stack;
-	} woken; /* who cut its latest timer short */
+	} woken,        /* who cut its latest timer short */
+		joiner; /* who waited on the semaphore that it last posted, as Python joins */
 };
 
 struct background_tracker {
@@ -62,7 +64,8 @@ struct background_tracker {
 
 struct process_stop {
 	uint64_t process;
-	struct stop latest;
+	struct stop latest, at_semaphore;
+	uint32_t semaphore;
 };
 
 static struct habits *habits_of(struct background_tracker *tracker, uint32_t index)
@@ -72,10 +75,18 @@ static struct habits *habits_of(struct background_tracker *tracker, uint32_t ind
 	return tracker->recent;
 }
 
-static struct stop *latest_stop(struct background_tracker *tracker, uint32_t process)
+static struct process_stop *stops_of(struct background_tracker *tracker, uint32_t process)
 {
-	struct process_stop *entry = pair_table_entry(tracker->stops, process, sizeof *entry);
-	return &entry->latest;
+	return pair_table_entry(tracker->stops, process, sizeof(struct process_stop));
+}
+
+static void note_exchange(struct habits *habits, const struct timeline_thread *thread,
+			  uint64_t time, bool is_input)
+{
+	habits->longest_alone_ns = MAX(habits->longest_alone_ns,
+				       excess(time, MAX(habits->last_exchange, thread->start)));
+	habits->last_exchange = time;
+	habits->inputs += is_input;
 }
 
 /* Boyer and Moore's vote, which finds a majority in constant space. True if `value` now leads. */
@@ -101,6 +112,12 @@ static void on_span(void *context, const struct span *span)
 			(struct run_interval){span->begin, span->end};
 }
 
+/* Its conditions are a lock, and hand over no work. */
+static bool is_gil(const struct background_tracker *tracker, uint32_t object)
+{
+	return object_is_gil(definitions_object(tracker->definitions, object));
+}
+
 static void on_event(void *context, const struct timeline_thread *thread, G_GNUC_UNUSED int cpu,
 		     const struct event *event)
 {
@@ -108,17 +125,21 @@ static void on_event(void *context, const struct timeline_thread *thread, G_GNUC
 	enum call_role role = call_info(event->call)->role;
 	if (event->kind == EVENT_SAMPLE)
 		vote(&habits->hot_stack, &habits->hot_votes, event->stack);
-	else if (role == ROLE_SEMAPHORE_WAIT)
-		habits->inputs += event->result == RESULT_OK;
-	else
-		habits->outputs += role == ROLE_SIGNAL || role == ROLE_BROADCAST ||
-				   role == ROLE_SEMAPHORE_POST;
+	else if (role == ROLE_SEMAPHORE_WAIT && event->result == RESULT_OK)
+		note_exchange(habits, thread, event->time, true);
+	else if (role == ROLE_SEMAPHORE_POST || ((role == ROLE_SIGNAL || role == ROLE_BROADCAST) &&
+						 !is_gil(context, event->object)))
+		note_exchange(habits, thread, event->time, false);
+	if (role == ROLE_SEMAPHORE_POST &&
+	    stops_of(context, thread->process)->semaphore == event->object)
+		habits->joiner = stops_of(context, thread->process)->at_semaphore;
 }
 
 static void on_transfer(void *context, const struct transfer *transfer)
 {
 	struct habits *habits = habits_of(context, transfer->thread->index);
-	habits->inputs += transfer->kind == TRANSFER_RECEIVE;
+	if (transfer->kind == TRANSFER_RECEIVE)
+		note_exchange(habits, transfer->thread, transfer->time, true);
 }
 
 static void note_turn(struct habits *habits, const struct wait *wait)
@@ -142,14 +163,20 @@ static void note_turn(struct habits *habits, const struct wait *wait)
 static void on_wait_begin(void *context, const struct wait *wait)
 {
 	const struct timeline_thread *thread = wait->thread;
-	if (wait->class != WAIT_JOIN)
+	if (wait->class != WAIT_JOIN && wait->class != WAIT_SEMAPHORE)
 		return;
 	struct habits *habits = habits_of(context, thread->index);
+	struct process_stop *stops = stops_of(context, thread->process);
+	struct stop stop = {wait->begin, thread->index, thread->entry_stack, habits->hot_stack};
 	/* Joins in a row have one stop. */
 	uint64_t gap = wait->begin - habits->last_join_end;
-	if (!habits->last_join_end || gap > (wait->begin - thread->start) / DELAY_PART)
-		*latest_stop(context, thread->process) = (struct stop){
-			wait->begin, thread->index, thread->entry_stack, habits->hot_stack};
+
+	if (wait->class == WAIT_SEMAPHORE) {
+		stops->at_semaphore = stop;
+		stops->semaphore = wait->object;
+	} else if (!habits->last_join_end || gap > (wait->begin - thread->start) / DELAY_PART) {
+		stops->latest = stop;
+	}
 }
 
 static void note_waker(const struct background_tracker *tracker, const struct wait *wait)
@@ -167,6 +194,8 @@ static void on_wait(void *context, const struct wait *wait)
 {
 	struct habits *habits = habits_of(context, wait->thread->index);
 	bool timed = wait->timeout_ns || wait->class == WAIT_SLEEP;
+	if (is_gil(context, wait->object))
+		return;
 	note_waker(context, wait);
 	habits->locked_out_ns += wait->class == WAIT_LOCK ? wait->end - wait->begin : 0;
 	habits->waits_for_good = wait->unfinished && !wait->timeout_ns &&
@@ -179,8 +208,11 @@ static void on_wait(void *context, const struct wait *wait)
 		note_turn(habits, wait);
 	} else if (wait->class == WAIT_YIELD) {
 		/* One that yields again and again waits for something. */
-		habits->inputs += wait->calls > 1;
+		if (wait->calls > 1)
+			note_exchange(habits, wait->thread, wait->end, true);
 	} else if (wait->class != WAIT_LOCK && wait->cause == CAUSE_OBSERVED) {
+		/* The time that it waited was not spent alone at work. */
+		habits->last_exchange = MAX(habits->last_exchange, wait->end);
 		habits->inputs++;
 		if (timed && habits->turns && wait->stack == habits->timer_stack)
 			habits->woken = (struct stop){wait->wake_time, wait->waker_index};
@@ -247,19 +279,26 @@ static bool ticks(const struct habits *habits, uint64_t life)
 	       habits->timer_ns + habits->turn_work_ns + habits->locked_out_ns >= life / 2;
 }
 
-static bool is_busy(const struct habits *habits)
+/* A runtime may shake hands with a thread as it starts and ends. */
+static bool is_busy(const struct habits *habits, uint64_t life)
 {
-	return habits->turns < 2 && !habits->inputs && !habits->outputs && !habits->waits_for_good;
+	return habits->turns < 2 && habits->longest_alone_ns >= life - life / DELAY_PART &&
+	       !habits->waits_for_good;
 }
 
 static struct timeline_stop decide(struct background_tracker *tracker,
 				   const struct timeline_thread *thread,
 				   const struct habits *habits)
 {
-	const struct stop *stop = latest_stop(tracker, thread->process);
+	const struct stop *stop = &stops_of(tracker, thread->process)->latest;
+
+	if (!stop->time)
+		stop = &habits->joiner;
 	uint64_t life = thread->end - thread->start, lag = thread->end - stop->time;
 	bool ticker = ticks(habits, life) && !habits->waits_for_good;
-	enum thread_work work = ticker ? WORK_TICKS : is_busy(habits) ? WORK_BUSY : WORK_FIXED;
+	enum thread_work work = ticker                  ? WORK_TICKS
+				: is_busy(habits, life) ? WORK_BUSY
+							: WORK_FIXED;
 	const struct timeline_stop fixed = {WORK_FIXED, NO_THREAD};
 
 	if (!thread->exited)
@@ -281,13 +320,14 @@ void background_decide(struct background_tracker *tracker, struct timeline_threa
 {
 	struct habits *habits = habits_of(tracker, thread->index);
 
+	note_exchange(habits, thread, thread->end, false);
 	thread->stop = thread->is_main ? (struct timeline_stop){WORK_FIXED, NO_THREAD}
 				       : decide(tracker, thread, habits);
 	/* A helper that idled until now stops nobody. */
 	bool worked = habits->cpu_ns >= (thread->end - thread->start) / OVERRUN_PART;
 	if (thread->is_main ||
 	    (thread->stop.work == WORK_FIXED && !thread->ended_by_exit && worked))
-		*latest_stop(tracker, thread->process) = (struct stop){
+		stops_of(tracker, thread->process)->latest = (struct stop){
 			thread->end, thread->index, thread->entry_stack, habits->hot_stack};
 	g_hash_table_remove(tracker->threads, habits);
 	tracker->recent = NULL;

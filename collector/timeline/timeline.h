@@ -193,6 +193,7 @@ struct wait {
 	bool idle;           /* for work, or to be told to stop: it delays nobody */
 	bool sampled;        /* no wrapper saw it: the collector looked at the blocked thread */
 	bool for_room;       /* to send on its object, a channel; else for data from it */
+	bool for_gil; /* one round of CPython's wait for its lock, which is a timed condition */
 	/* Observed with no waker: it was last at a barrier, or joined a thread that had ended. */
 	enum wait_cause cause;
 	uint64_t round; /* at a barrier: the number of its barrier_round */

@@ -241,6 +241,9 @@ void waits_begin(struct wait_tracker *tracker, struct thread *thread, const stru
 		wait->object = object_table_at(tracker->objects, event->object);
 	if (wait->info.class == WAIT_CONDITION && event->other)
 		wait->mutex = object_table_at(tracker->objects, event->other);
+	if (wait->info.class == WAIT_CONDITION && event->call != CALL_pthread_cond_wait)
+		wait->info.for_gil = object_is_gil(
+			definitions_object(tracker->channels->definitions, event->object));
 	if (wait->info.class == WAIT_BARRIER)
 		wait->info.round = wait->object->wakes.rounds + 1;
 	idle_begin_wait(tracker->idle, thread);

@@ -42,6 +42,27 @@ Test(programs, an_uneven_openmp_loop)
 	json_find(member(report, "waits"), "call", "omp_barrier");
 }
 
+Test(programs, the_gil_is_a_lock_with_a_holder)
+{
+	shell_ok(RECORD "/usr/bin/python3 -c 'import threading, time\n"
+			"done = False\n"
+			"def keep_busy():\n"
+			"    while not done: pass\n"
+			"helper = threading.Thread(target=keep_busy)\n"
+			"helper.start()\n"
+			"for _ in range(60): time.sleep(0.002)\n"
+			"done = True\n"
+			"helper.join()'");
+	json_t *report = read_report(), *lock = lock_named(report, "GIL");
+
+	/* After each nap, main waits a switch interval of 5 ms. */
+	assert_at_least(json_number_at(lock, "wait_ns"), 150e6);
+	assert_at_least(json_number_at(json_array_get(member(lock, "holders"), 0), "wait_ns"),
+			150e6);
+	cr_assert(json_is_null(member(lock, "acquisitions")));
+	assert_holds(finding_of(report, "gil"), "setswitchinterval");
+}
+
 Test(programs, a_slow_mpi_rank)
 {
 	shell_ok("mkfifo up down && export OMPI_COMM_WORLD_SIZE=2 && "

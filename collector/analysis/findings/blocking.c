@@ -1,5 +1,4 @@
-/* Waits that no lock or queue accounts for: for a disk, in a call that a look found, or for the
- * GIL. */
+/* Waits that no mutex or queue accounts for: a disk, a call that a look found, the GIL. */
 #include "analysis/findings/culprit.h"
 #include "analysis/findings/detector.h"
 
@@ -29,16 +28,14 @@ static const struct wait_row *row_at(const struct search *search, const struct w
 	return NULL;
 }
 
-static struct finding *add_blocking(struct search *search, enum finding_kind kind,
-				    const struct waiting *waiting)
+static struct finding *add_blocking(struct search *search, const struct waiting *waiting)
 {
 	uint32_t stack = (uint32_t)waiting->key;
 	g_autofree char *place = search_place_to_type(search, stack);
 	const struct wait_row *row = row_at(search, waiting);
-	struct finding *finding = suspect_add(
-		search, kind,
-		kind == FINDING_GIL ? GIL_NAME : summary_site(search->summary, stack)->function,
-		stack, waiting->worst);
+	struct finding *finding =
+		suspect_add(search, FINDING_BLOCKING,
+			    summary_site(search->summary, stack)->function, stack, waiting->worst);
 
 	finding->blocking = (struct blocking_details){
 		waiting->call, stack, waiting->count,
@@ -49,21 +46,28 @@ static struct finding *add_blocking(struct search *search, enum finding_kind kin
 	return finding;
 }
 
-/* Its waits are at many stacks, one for each call that lets go of it. */
 static void detect_gil(struct search *search)
 {
-	g_autoptr(GPtrArray) all = waiting_by_time(search->evidence->for_gil);
-	uint64_t ns = 0;
+	const GPtrArray *groups = search->summary->lock_groups;
 
-	for (guint i = 0; i < all->len; i++)
-		ns += ((const struct waiting *)all->pdata[i])->ns;
-	if (share_of_work(search, ns) < LEAST_SHARE)
-		return;
-	struct finding *finding = add_blocking(search, FINDING_GIL, all->pdata[0]);
-	finding->fixes->kind = FIX_NONE;
-	finding->delay_ns = ns;
-	finding->burden = NEEDS_NOTHING;
-	finding->cost_share = MIN((double)ns / (double)search->summary->totals.recorded_ns, 1);
+	for (guint i = 0; groups && i < groups->len; i++) {
+		const struct lock_row *lock = groups->pdata[i];
+		if (share_of_work(search, lock->wait_ns) < LEAST_SHARE || !lock->waiters ||
+		    !object_is_gil(definitions_object(search->definitions, lock->object)))
+			continue;
+		const struct site_row *waiter = lock->waiters->pdata[0];
+		struct finding *finding =
+			suspect_add(search, FINDING_GIL, GIL_NAME, waiter->stack,
+				    evidence_of_object(search->evidence, lock->object)->worst);
+		finding->lock = (struct lock_details){
+			.row = lock, .holder = lock->holders ? lock->holders->pdata[0] : NULL};
+		finding->object = lock->object;
+		finding->delay_ns = lock->wait_ns;
+		finding->burden = NEEDS_NOTHING;
+		finding->cost_share =
+			MIN((double)lock->wait_ns / (double)search->summary->totals.recorded_ns, 1);
+		suspect_add_fix(finding, FIX_REMOVE_LOCK, GIL_NAME, LEAST_GAIN);
+	}
 }
 
 void detect_blocking(struct search *search)
@@ -79,7 +83,7 @@ void detect_blocking(struct search *search)
 		if (share < LEAST_SHARE || !waiting->key ||
 		    is_in_libc_lock(search, (uint32_t)waiting->key))
 			continue;
-		struct finding *finding = add_blocking(search, FINDING_BLOCKING, waiting);
+		struct finding *finding = add_blocking(search, waiting);
 		finding->burden = waiting->is_sampled ? NEEDS_NOTHING : NEEDS_DOUBT;
 		finding->cost_share = waiting->is_sampled ? share : 0;
 	}

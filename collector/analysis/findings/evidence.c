@@ -139,7 +139,8 @@ static void on_wait(void *context, const struct wait *wait)
 	habits_note_wait(evidence, wait);
 	if (wait->thread->selected &&
 	    object_is_gil(definitions_object(evidence->definitions, wait->object))) {
-		add_wait(evidence->for_gil, wait->stack, wait);
+		if (wait->for_gil)
+			add_wait(evidence->by_object, wait->object, wait);
 		return;
 	}
 	if (wait->thread->selected && is_blocking(wait))
@@ -249,7 +250,6 @@ struct evidence *evidence_new(const struct trace *trace)
 		.by_stack = pair_table_new(g_free),
 		.timers = pair_table_new(g_free),
 		.blocking = pair_table_new(g_free),
-		.for_gil = pair_table_new(g_free),
 		.futile = pair_table_new(g_free),
 		.nested = pair_table_new(g_free),
 		.inherited = pair_table_new(g_free),
@@ -287,8 +287,8 @@ void evidence_free(struct evidence *evidence)
 {
 	GHashTable *tables[] = {evidence->by_object, evidence->by_stack, evidence->samples,
 				evidence->waited_at, evidence->timers,   evidence->blocking,
-				evidence->for_gil,   evidence->futile,   evidence->nested,
-				evidence->inherited, evidence->live};
+				evidence->futile,    evidence->nested,   evidence->inherited,
+				evidence->live};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
 		g_hash_table_unref(tables[i]);

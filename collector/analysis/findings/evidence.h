@@ -75,9 +75,8 @@ struct nested_wait {
 
 struct evidence {
 	GHashTable *by_object, *by_stack; /* struct waiting */
-	/* The same by stack: sleeps and timeouts; waits for a device or found by a look; for the
-	 * GIL. */
-	GHashTable *timers, *blocking, *for_gil;
+	/* The same by stack: sleeps and timeouts; waits for a device or found by a look. */
+	GHashTable *timers, *blocking;
 	GHashTable *futile, *nested;
 	uint64_t condition_waits, condition_cpu_ns;
 	struct victim starved,

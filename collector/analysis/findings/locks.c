@@ -192,7 +192,8 @@ void detect_locks(struct search *search)
 
 	for (guint i = 0; groups && i < groups->len && most; i++) {
 		const struct lock_row *group = groups->pdata[i];
-		if (group->wait_ns <= least && !is_polled(group))
+		if ((group->wait_ns <= least && !is_polled(group)) ||
+		    object_is_gil(definitions_object(search->definitions, group->object)))
 			continue;
 		examine(search, group->wait_ns > least ? narrow(search, group) : group);
 		most--;

@@ -110,7 +110,8 @@ static bool repeats(const struct finding *finding, const struct finding *other)
 	if (!is_about_work(finding))
 		return false;
 	if (!is_about_work(other))
-		return finding->object && finding->object == other->object;
+		return other->kind == FINDING_GIL ||
+		       (finding->object && finding->object == other->object);
 	if (finding->kind != FINDING_HOTSPOT)
 		return false;
 	return other < finding || g_str_equal(finding->subject, other->subject);

@@ -150,10 +150,26 @@ static void add_shares(struct sites *sites, struct lock *lock, const struct wait
 	}
 }
 
+/* The GIL's holder shows only as it lets go, and answers for the rounds that timed out before. */
+static void add_gil_shares(struct sites *sites, struct lock *lock, const struct wait *wait)
+{
+	uint64_t ns = wait->end - wait->begin;
+
+	if (wait->waker_index == NO_THREAD) {
+		add_unknown(lock, wait, ns);
+		return;
+	}
+	lock->row.handoff_ns += wait->end - wait->wake_time;
+	lock->row.unknown_ns -= lock->unnamed.ns;
+	site_add(sites_row(sites, &lock->row.holders, wait->waker_stack, 0), wait->waker_index,
+		 lock->unnamed.ns + wait->wake_time - wait->begin);
+	lock->unnamed = (struct site_row){0};
+}
+
 static void on_wait(void *context, const struct wait *wait)
 {
 	struct locks *locks = context;
-	if (wait->class != WAIT_LOCK)
+	if (wait->class != WAIT_LOCK && !wait->for_gil)
 		return;
 
 	struct sites *sites = locks->summary->tables->sites;
@@ -161,18 +177,24 @@ static void on_wait(void *context, const struct wait *wait)
 	struct lock_row *row = &lock->row;
 	struct site_row *waiter = sites_row(sites, &row->waiters, wait->stack, 0);
 	uint64_t ns = wait->end - wait->begin;
+	bool timed_out = !wait->unfinished && wait->result == RESULT_TIMED_OUT;
 
 	lock->waiting -= lock->waiting > 0;
 	site_add(waiter, wait->thread->index, ns);
+	/* The rounds of a wait for the GIL are pieces of one. */
 	if (pieces_add(locks->cut_waits, &row->waits, wait->thread->index, wait->object,
-		       wait->carried, wait->unfinished, ns))
+		       wait->carried || wait->for_gil,
+		       wait->unfinished || (wait->for_gil && timed_out), ns))
 		waiter->count -= waiter->count > 1;
 	else
 		row->contentions++;
-	row->timeouts += !wait->unfinished && wait->result == RESULT_TIMED_OUT;
+	row->timeouts += timed_out;
 	row->wait_ns += ns;
-	row->is_sampled |= wait->sampled;
-	add_shares(sites, lock, wait);
+	row->is_sampled |= wait->sampled || wait->for_gil;
+	if (wait->for_gil)
+		add_gil_shares(sites, lock, wait);
+	else
+		add_shares(sites, lock, wait);
 }
 
 static void add_late_hold(struct sites *sites, struct lock *lock, const struct hold *hold)

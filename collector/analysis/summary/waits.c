@@ -40,7 +40,7 @@ static struct wait_row *row_of(struct summary *summary, const struct wait *wait)
 static void on_wait(void *context, const struct wait *wait)
 {
 	struct waits *waits = context;
-	if (wait->class == WAIT_LOCK || wait->class == WAIT_WEFT)
+	if (wait->class == WAIT_LOCK || wait->class == WAIT_WEFT || wait->for_gil)
 		return;
 
 	struct wait_row *row = row_of(waits->summary, wait);

@@ -174,6 +174,7 @@ static struct step step_of_wait(struct builder *builder, const struct wait *wait
 				     .unfinished = wait->unfinished,
 				     .timed_out = wait->result == RESULT_TIMED_OUT,
 				     .for_room = wait->for_room,
+				     .for_gil = wait->for_gil,
 				     .for_child = call_info(wait->call)->role == ROLE_CHILD_WAIT,
 				     .loops = wait->calls > 1}};
 

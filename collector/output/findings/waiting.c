@@ -147,7 +147,7 @@ void describe_blocking(struct prose *prose, const struct finding *finding)
 
 void describe_gil(struct prose *prose, const struct finding *finding)
 {
-	const struct site_row *holder = finding->blocking.waker;
+	const struct site_row *holder = finding->lock.holder;
 
 	say(prose,
 	    "Python's GIL delays threads that have work: they waited %s for it, most of all %s",
@@ -155,6 +155,11 @@ void describe_gil(struct prose *prose, const struct finding *finding)
 	    phrase_thread(prose, finding->worst.thread_index));
 	if (holder)
 		say(prose, ", while %s held it", phrase_thread(prose, holder->thread_index));
-	say(prose, ". A thread that comes back from I/O waits a whole switch interval. Lower that "
-		   "with sys.setswitchinterval(), or move the computing to other processes.");
+	say(prose, ".");
+	say_gain(prose, finding);
+	say(prose, " Move the computing to other processes.");
+	if (holder && !holder->many_threads)
+		say(prose,
+		    " A thread that comes back from I/O waits a whole switch interval, which "
+		    "sys.setswitchinterval() lowers.");
 }

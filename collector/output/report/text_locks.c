@@ -9,14 +9,15 @@ enum {
 static const char *label_of(const struct text_report *report, const struct lock_row *lock)
 {
 	struct sheet *sheet = report->sheet;
-	enum object_kind kind = definitions_object(report->definitions, lock->object)->kind;
+	const struct object *object = definitions_object(report->definitions, lock->object);
+	enum object_kind kind = object->kind;
 	const char *suffix = "";
 
 	if (lock->lock_count > 1)
 		suffix = sheet_format(sheet, " ×%s", sheet_count(sheet, lock->lock_count));
 	else if (report->options->per_lock)
 		suffix = sheet_format(sheet, " #%u", lock->object);
-	if (kind != OBJECT_MUTEX)
+	if (kind != OBJECT_MUTEX && !object_is_gil(object))
 		suffix = sheet_format(sheet, "%s (%s)", suffix, object_kind_name(kind));
 	const char *name = sheet_cut(sheet, text_lock_name(report, lock->object, lock->name),
 				     sheet->terminal.width - 2 - sheet_width_of(suffix));
@@ -114,7 +115,7 @@ static void put_lock(const struct text_report *report, const struct lock_row *lo
 		sheet_line(sheet, "      %-10s %4s  no holder was seen%s", "unknown",
 			   sheet_share(sheet, lock->unknown_ns, lock->wait_ns),
 			   lock->is_sampled ? "" : "; --detail all logs every hold");
-	if (lock->failed_tries > lock->acquisitions / 10 || lock->timeouts)
+	if (!lock->is_sampled && (lock->failed_tries > lock->acquisitions / 10 || lock->timeouts))
 		sheet_line(sheet, "      failed tries: %s, timed out: %s",
 			   sheet_count(sheet, lock->failed_tries),
 			   sheet_count(sheet, lock->timeouts));

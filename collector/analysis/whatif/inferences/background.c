@@ -9,6 +9,18 @@ enum {
 	FOREGROUND_PART = 10
 };
 
+static double time_with_work(const struct plan *plan, const struct strand *strand)
+{
+	double ns = strand->cpu_ns;
+
+	EACH_STEP (i, strand) {
+		const struct step *step = window_step(plan->window, i);
+		if (step_waits(step, WAIT_LOCK) || (step->kind == STEP_WAIT && step->wait.for_gil))
+			ns += step->wait.blocked_ns;
+	}
+	return ns;
+}
+
 static bool busy_loops_are_the_work(const struct plan *plan)
 {
 	double busy = 0, fixed = 0;
@@ -16,7 +28,7 @@ static bool busy_loops_are_the_work(const struct plan *plan)
 	EACH_STRAND (strand, plan->window) {
 		enum thread_work work = graph_thread(plan->graph, strand->thread)->stop.work;
 		busy += work == WORK_BUSY ? strand->cpu_ns : 0;
-		fixed += work == WORK_FIXED ? strand->cpu_ns : 0;
+		fixed += work == WORK_FIXED ? time_with_work(plan, strand) : 0;
 	}
 	return fixed < busy / FOREGROUND_PART;
 }

@@ -3,7 +3,7 @@
  * run of them at one site with next to no work in between.
  *
  *   timeout timeout signalled          the signal is what it waited for
- *   timeout (signalled at once)        no: the signal answers the timeout, as with Python's GIL
+ *   timeout (signalled at once)        no: the signal answers the timeout
  *   sleep sleep sleep work sleep work  polls: it follows the threads that were working
  *   sleep work sleep work              is meant, and keeps its length
  *   one long sleep, and then the end   a deadline: the others' work takes its place
@@ -108,9 +108,19 @@ static void gate_timers(struct plan *plan, const struct loop *loop, struct gate 
 			plan_note_firing(plan, gate.by, i, loop->timer_ns);
 }
 
+/* The GIL's holder lets go when a timeout asks it to, but only an endless one makes that last. */
+static bool is_reaction(const struct plan *plan, const struct loop *loop)
+{
+	const struct step_wait *answer = &window_step(plan->window, loop->answer)->wait;
+
+	if (answer->for_gil && answer->waker != NO_THREAD)
+		return graph_thread(plan->graph, answer->waker)->stop.work != WORK_FIXED;
+	return loop->site->reactions > MAX(loop->site->answers / 2, 2);
+}
+
 static void take_answered(struct plan *plan, const struct loop *loop)
 {
-	if (loop->site->reactions <= MAX(loop->site->answers / 2, 2)) {
+	if (!is_reaction(plan, loop)) {
 		gate_timers(plan, loop, (struct gate){GATE_OPEN, BY_POLLING});
 		return;
 	}
