@@ -52,13 +52,14 @@ void call_log_lifetime(enum call call, const volatile void *object, int64_t valu
 	log_call(self, header, value, caller, names_object ? EFFORT_FULL : EFFORT_SITE);
 }
 
-void call_log_wake(enum call call, const volatile void *object, const struct unwind_frame *caller)
+void call_log_wake(enum call call, const volatile void *object, int64_t value,
+		   const struct unwind_frame *caller)
 {
 	struct thread *self = thread_enter_at(call_info(call)->group, caller->sp);
 	if (!self)
 		return;
 	struct record header = describe(call, object, RESULT_OK);
-	log_call(self, header, 0, caller,
+	log_call(self, header, value, caller,
 		 budget_allows_wake_stack(self, header.time) ? EFFORT_FULL : EFFORT_SITE);
 }
 

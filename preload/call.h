@@ -10,7 +10,8 @@ void call_log(enum call call, const volatile void *object, int64_t value, enum c
 void call_log_lifetime(enum call call, const volatile void *object, int64_t value,
 		       const struct unwind_frame *caller);
 /* Before a signal or post that someone is waiting for. */
-void call_log_wake(enum call call, const volatile void *object, const struct unwind_frame *caller);
+void call_log_wake(enum call call, const volatile void *object, int64_t value,
+		   const struct unwind_frame *caller);
 /* Logged within the thread's budget, else counted. */
 void call_log_or_count(enum call call, const volatile void *object, enum call_result result,
 		       const struct unwind_frame *caller);

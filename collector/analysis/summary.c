@@ -6,8 +6,9 @@ enum {
 
 /* In the order in which they finish: the others read the threads. */
 static const struct table *const tables[] = {
-	&threads_table, &cpus_table,   &locks_table,     &waits_table, &slowest_table,
-	&regions_table, &series_table, &functions_table, &calls_table, &requests_table,
+	&threads_table, &cpus_table,     &locks_table,  &waits_table,
+	&slowest_table, &regions_table,  &series_table, &functions_table,
+	&calls_table,   &requests_table, &openmp_table,
 };
 
 struct summary *summary_with(struct trace *trace, const struct timeline_filter *filter,
@@ -64,6 +65,7 @@ void summary_free(struct summary *summary)
 		summary->functions,
 		summary->allocations,
 		summary->requests,
+		summary->openmp,
 	};
 	for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
 		rows_free(all[i]);

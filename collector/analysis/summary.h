@@ -177,6 +177,15 @@ static inline uint64_t region_mean_ns(const struct region_row *region)
 	return region->count ? region->total_ns / region->count : UNMEASURED;
 }
 
+/* The runs of one parallel region. Its imbalance is barrier_ns over team_ns. */
+struct openmp_row {
+	const char *name;
+	uint32_t barrier, stack;
+	uint32_t threads; /* the most in one run */
+	uint64_t count, total_ns;
+	uint64_t team_ns, barrier_ns; /* summed over its threads */
+};
+
 /* weft_value() or weft_mark() under one name. Marks have only the count and the times. */
 struct series_row {
 	const char *name;
@@ -217,9 +226,11 @@ struct summary {
 	 * of their beginning, all that were still going on where their thread or the window ends.
 	 */
 	GPtrArray *slowest_lock_waits, *slowest_other_waits, *unfinished_waits;
-	GPtrArray *requests;           /* request_row, by count */
-	GPtrArray *regions;            /* region_row, depth first */
-	GPtrArray *thread_regions;     /* the same, one thread after another */
+	GPtrArray *requests;       /* request_row, by count */
+	GPtrArray *regions;        /* region_row, depth first */
+	GPtrArray *thread_regions; /* the same, one thread after another */
+	GPtrArray *openmp;         /* openmp_row, of all threads, selected or not */
+	double serial_share; /* of main threads that lead such regions: outside them; or NAN */
 	GPtrArray *values, *marks;     /* series_row, by count */
 	GPtrArray *functions;          /* function_row, by self_ns */
 	GPtrArray *allocations;        /* allocation_row */

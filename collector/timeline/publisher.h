@@ -19,6 +19,7 @@
 	X(transfer, false)                                                                         \
 	X(request, false)                                                                          \
 	X(task, false)                                                                             \
+	X(team_run, false)                                                                         \
 	X(barrier_round, true)
 
 /* NULL-ended lists: for selected threads, and for the others. */

@@ -11,6 +11,7 @@
 #include "timeline/requests.h"
 #include "timeline/states.h"
 #include "timeline/tasks.h"
+#include "timeline/team_runs.h"
 #include "timeline/usage.h"
 
 struct thread {
@@ -32,6 +33,7 @@ struct thread {
 	struct thread_readings readings;
 	struct region_stack regions;
 	struct task_stack tasks;
+	struct thread_team team;
 	struct thread_requests requests;
 	struct thread_idleness idleness;
 };

@@ -111,6 +111,7 @@ uint64_t threads_abandon_all(struct replay *replay, struct thread *thread, uint6
 	holds_abandon(&replay->holds, thread, time);
 	tasks_abandon(&replay->tasks, thread, time);
 	requests_abandon(thread);
+	team_runs_abandon(thread, time);
 	thread->last_operation = time;
 	return regions_abandon(thread, time);
 }

@@ -49,6 +49,8 @@ static void take_own_event(struct replay *replay, struct thread *thread, const s
 		requests_sample(thread, event);
 		break;
 	case EVENT_CALL:
+		if (event->call == CALL_omp_parallel || event->call == CALL_omp_parallel_end)
+			team_runs_call(thread, event);
 		if (call_info(event->call)->role == ROLE_KILL)
 			signals_take(&replay->signals, thread, thread_of(replay, event->other),
 				     event);

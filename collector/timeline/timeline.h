@@ -289,6 +289,14 @@ struct barrier_round {
 	uint32_t last_index, last_stack; /* who came last; NO_THREAD if before the window */
 };
 
+/* One run of an OpenMP region. Published after the waits at its barriers. */
+struct team_run {
+	const struct timeline_thread *thread; /* its leader */
+	uint64_t begin, end;
+	uint32_t barrier;
+	bool is_cut; /* by the window or a gap, so the rest may be unknown */
+};
+
 enum transfer_kind {
 	TRANSFER_SEND,    /* at the start of its call, so before any wait for room */
 	TRANSFER_RECEIVE, /* at the end of its call, so after the sends that it takes */
@@ -386,6 +394,7 @@ struct timeline_observer {
 	void (*region_begin)(void *context, const struct region *region);
 	void (*task_begin)(void *context, const struct task *task);
 	void (*barrier_round)(void *context, const struct barrier_round *round);
+	void (*team_run)(void *context, const struct team_run *run);
 	void (*counted)(void *context, const struct counted *counted);
 	void (*transfer)(void *context, const struct transfer *transfer);
 	void (*request)(void *context, const struct request *request);

@@ -32,7 +32,10 @@ static void run_share(void *pointer)
 		team_begin_wait(CALL_omp_implicit_barrier, address, CALLER);
 }
 
-/* The body's address finds the runtime: after a tail call, the call site is in another library. */
+/*
+ * A region that shares no local variable may be a tail call, whose call site is another function's,
+ * even in another library. So the body's address finds the runtime, and names such a region.
+ */
 #define STARTS_REGION(name)                                                                        \
 	EXPORT runtime_call name;                                                                  \
 	long name(RUNTIME_PARAMETERS)                                                              \
@@ -40,7 +43,7 @@ static void run_share(void *pointer)
 		struct runtime_function real = runtime_find(#name, (uint64_t)a);                   \
 		struct region region = {                                                           \
 			(body *)a, (void *)b,                                                      \
-			real.has_tool_interface ? NULL : team_begin_region((void *)a, CALLER),     \
+			real.has_tool_interface ? NULL : team_begin_region((void *)a, !b, CALLER), \
 			real.library};                                                             \
 		a = (long)run_share;                                                               \
 		b = (long)&region;                                                                 \

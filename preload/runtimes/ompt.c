@@ -26,7 +26,7 @@ static void on_parallel_begin(uint64_t *task, const void *frame, const void **re
 			      unsigned threads, int flags, const void *code)
 {
 	(void)task, (void)frame, (void)threads, (void)flags;
-	*region = team_begin_region(code, CALLER);
+	*region = team_begin_region(code, false, CALLER);
 }
 
 static void on_parallel_end(const void **region)

@@ -15,7 +15,7 @@ static struct {
 	alignas(64) _Atomic uint32_t count;
 } users[USER_CELLS];
 
-const void *team_begin_region(const void *code, const struct unwind_frame *caller)
+const void *team_begin_region(const void *code, bool names_it, const struct unwind_frame *caller)
 {
 	const struct thread *self = thread_current(GROUP_OPENMP);
 
@@ -23,7 +23,7 @@ const void *team_begin_region(const void *code, const struct unwind_frame *calle
 		return NULL;
 	const void *region = (const void *)(((uintptr_t)code & ~UINT64_C(1)) ^
 					    (uint64_t)(self->kept.index + 1) << LEADER_SHIFT);
-	call_log_wake(CALL_omp_parallel, region, caller);
+	call_log_wake(CALL_omp_parallel, region, names_it ? (intptr_t)code : 0, caller);
 	return region;
 }
 

@@ -9,8 +9,11 @@
  *   worker         ==== wait . . . . . . . . .  ====      the collector makes the dots idle
  */
 
-/* The address that stands for the region at `code`, when this thread leads it. It is even. */
-const void *team_begin_region(const void *code, const struct unwind_frame *caller);
+/*
+ * The address that stands for the region at `code`, when this thread leads it. It is even. With
+ * `names_it`, the region goes by `code` rather than by its call site.
+ */
+const void *team_begin_region(const void *code, bool names_it, const struct unwind_frame *caller);
 void team_end_region(const void *region, const struct unwind_frame *caller);
 
 /* The wait may outlast the caller's frame. There is one at a time; ending none does nothing. */

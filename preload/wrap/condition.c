@@ -41,7 +41,7 @@ static COLD void log_mutex(enum record_kind kind, enum call call, const void *mu
 #define CONDITION_WAKE(call, condition, real_call)                                                 \
 	({                                                                                         \
 		if (has_waiters(condition, false))                                                 \
-			call_log_wake(call, condition, CALLER);                                    \
+			call_log_wake(call, condition, 0, CALLER);                                 \
 		else                                                                               \
 			call_note(call, condition, RESULT_OK);                                     \
 		real_call;                                                                         \

@@ -66,7 +66,7 @@ EXPORT int sem_trywait(sem_t *semaphore)
 EXPORT int sem_post(sem_t *semaphore)
 {
 	if (has_waiters(semaphore, false))
-		call_log_wake(CALL_sem_post, semaphore, CALLER);
+		call_log_wake(CALL_sem_post, semaphore, 0, CALLER);
 	else
 		call_note(CALL_sem_post, semaphore, RESULT_OK);
 	return REAL(sem_post)(semaphore);

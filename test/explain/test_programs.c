@@ -35,8 +35,14 @@ Test(programs, an_uneven_openmp_loop)
 {
 	cr_assert_str_eq(shell_ok(RECORD "$PROGRAMS/explain/openmp"), "20 20 4\n");
 	json_t *report = read_report();
+	json_t *region = json_array_get(member(report, "openmp_regions"), 0);
 
-	assert_holds(finding_of(report, "barrier"), "shade_rows");
+	assert_holds(finding_of(report, "barrier"), "region at shade_rows._omp_fn.0 (openmp.c:16)");
+	assert_holds(json_string_value(member(region, "name")), "openmp.c:16");
+	assert_number(json_number_at(region, "count"), 15);
+	assert_number(json_number_at(region, "threads"), 2);
+	assert_at_least(json_number_at(region, "imbalance"), 0.3);
+	cr_assert_lt(json_number_at(report, "openmp_serial_share"), 0.5);
 	assert_number(json_number_at(lock_named(report, "ledger_lock.word"), "acquisitions"), 20);
 	assert_number(json_number_at(member(report, "calls"), "omp_critical"), 20);
 	json_find(member(report, "waits"), "call", "omp_barrier");

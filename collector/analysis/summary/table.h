@@ -12,7 +12,7 @@ struct table {
 };
 
 extern const struct table threads_table, cpus_table, locks_table, waits_table, slowest_table,
-	regions_table, series_table, functions_table, calls_table, requests_table;
+	regions_table, series_table, functions_table, calls_table, requests_table, openmp_table;
 
 /* What outlives the replay. */
 struct summary_tables {

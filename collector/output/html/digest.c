@@ -158,6 +158,21 @@ static json_t *pool_json(G_GNUC_UNUSED const struct summary *summary, const void
 	return json;
 }
 
+static json_t *openmp_json(G_GNUC_UNUSED const struct summary *summary, const void *row,
+			   struct catalog *catalog)
+{
+	const struct openmp_row *region = row;
+	json_t *json = json_object();
+	SET(json, "name", name_json(region->name));
+	SET(json, "object", measured(catalog_object(catalog, region->barrier)));
+	SET(json, "count", measured(region->count));
+	SET(json, "total", measured(region->total_ns));
+	SET(json, "threads", measured(region->threads));
+	SET(json, "team", measured(region->team_ns));
+	SET(json, "barriers", measured(region->barrier_ns));
+	return json;
+}
+
 typedef json_t *row_writer(const struct summary *summary, const void *row, struct catalog *catalog);
 
 static json_t *excerpt_json(const struct summary *summary, const GPtrArray *table,
@@ -303,5 +318,6 @@ void digest_add(const struct analysis *analysis, struct catalog *catalog, json_t
 	SET(data, "locks", excerpt_json(summary, summary->lock_groups, lock_json, catalog));
 	g_autoptr(GPtrArray) waits = summary->waits ? summary_waits_by_place(summary) : NULL;
 	SET(data, "waitSites", excerpt_json(summary, waits, wait_json, catalog));
+	SET(data, "openmp", excerpt_json(summary, summary->openmp, openmp_json, catalog));
 	SET(data, "pools", excerpt_json(summary, summary->pools, pool_json, catalog));
 }

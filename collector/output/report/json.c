@@ -167,6 +167,8 @@ static void add_tables(struct sink *sink, unsigned top)
 	sink_rows(sink, "unfinished_waits", summary->unfinished_waits, top, json_single_wait);
 	sink_rows(sink, "regions", regions, top, json_region_row);
 	sink_rows(sink, "thread_regions", thread_regions, top, json_region_row);
+	sink_rows(sink, "openmp_regions", summary->openmp, top, json_openmp_row);
+	sink_add(sink, "openmp_serial_share", json_figure(summary->serial_share));
 	sink_rows(sink, "values", summary->values, top, json_value_row);
 	sink_rows(sink, "marks", summary->marks, top, json_mark_row);
 	sink_rows(sink, "functions", summary->functions, top, json_function_row);

@@ -240,6 +240,20 @@ json_t *json_single_wait(const struct summary *summary, const void *row, unsigne
 	return json;
 }
 
+json_t *json_openmp_row(const struct summary *summary, const void *row, unsigned top G_GNUC_UNUSED)
+{
+	const struct openmp_row *region = row;
+	json_t *json = json_pack("{so}", "name", json_object_name(summary, region->barrier));
+
+	json_put_stack(json, summary, region->stack);
+	json_put_count(json, "count", region->count);
+	json_put_count(json, "total_ns", region->total_ns);
+	json_put_count(json, "threads", region->threads);
+	json_put_count(json, "barrier_ns", region->barrier_ns);
+	json_put(json, "imbalance", json_ratio(region->barrier_ns, region->team_ns));
+	return json;
+}
+
 json_t *json_region_row(const struct summary *summary, const void *row, unsigned top G_GNUC_UNUSED)
 {
 	const struct region_row *region = row;

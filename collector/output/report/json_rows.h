@@ -12,6 +12,7 @@ json_t *json_lock_row(const struct summary *summary, const void *row, unsigned t
 json_t *json_wait_row(const struct summary *summary, const void *row, unsigned top);
 json_t *json_single_wait(const struct summary *summary, const void *row, unsigned top);
 json_t *json_region_row(const struct summary *summary, const void *row, unsigned top);
+json_t *json_openmp_row(const struct summary *summary, const void *row, unsigned top);
 json_t *json_value_row(const struct summary *summary, const void *row, unsigned top);
 json_t *json_mark_row(const struct summary *summary, const void *row, unsigned top);
 json_t *json_function_row(const struct summary *summary, const void *row, unsigned top);

@@ -10,10 +10,10 @@ enum {
 };
 
 static void (*const sections[])(const struct text_report *report) = {
-	text_heading, text_requests,      text_findings,    text_deadlocks,     text_inversions,
-	text_threads, text_locks,         text_waits,       text_slowest_waits, text_regions,
-	text_series,  text_critical_path, text_parallelism, text_functions,     text_allocator,
-	text_cores,   text_counters,      text_missing,
+	text_heading,   text_requests, text_findings,      text_deadlocks,   text_inversions,
+	text_threads,   text_openmp,   text_locks,         text_waits,       text_slowest_waits,
+	text_regions,   text_series,   text_critical_path, text_parallelism, text_functions,
+	text_allocator, text_cores,    text_counters,      text_missing,
 };
 
 unsigned text_minor_rows(const struct text_report *report)

@@ -65,6 +65,7 @@ void text_locks(const struct text_report *report);
 void text_waits(const struct text_report *report);
 void text_slowest_waits(const struct text_report *report);
 void text_regions(const struct text_report *report);
+void text_openmp(const struct text_report *report);
 void text_series(const struct text_report *report);
 void text_functions(const struct text_report *report);
 void text_allocator(const struct text_report *report);

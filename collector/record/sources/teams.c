@@ -21,7 +21,9 @@ static void begin_region(struct sink *sink, struct tracked_thread *leader,
 			 const struct record *record)
 {
 	struct tracked_process *process = leader->process;
-	uint32_t stack = stacks_of_record(process, record);
+	uint64_t body = record_argument(record, 0);
+	uint32_t stack =
+		body ? stacks_of_function(process, body) : stacks_of_record(process, record);
 
 	process->regions = process->regions ?: g_hash_table_new(NULL, NULL);
 	if (!teams_stack_of(process, record->object) || record->stack > RECORD_STACK_SITE) {

@@ -1,4 +1,4 @@
-// The report's tables: locks, other waits, and the threads' time.
+// The report's tables: OpenMP regions, locks, other waits, and the threads' time.
 
 import { button, element, part } from "./dom.js";
 import { count, duration, marked, percent } from "./format.js";
@@ -43,6 +43,21 @@ const waitColumn = (title, field) => ({
   key: ({ waits }) => waits?.[field],
   cell: ({ waits }) => (waits ? duration(waits[field]) : "–"),
 });
+
+/** @param {View} view */
+function showParallelRegions(view) {
+  const { run } = view;
+  part("#openmp").hidden = run.openmp.total === 0;
+  /** @param {ParallelRegion} region */
+  const details = ({ object }) => [timelineLink(view, longestWaitFor(run, object), object, null)];
+  new SortableTable(run.openmp, [
+    { title: "Region", left: true, key: (region) => region.name, cell: (region) => region.name },
+    { title: "Count", key: (region) => region.count, cell: (region) => count(region.count) },
+    { title: "Total", key: (region) => region.total, cell: (region) => duration(region.total) },
+    { title: "Threads", key: (region) => region.threads, cell: (region) => count(region.threads) },
+    { title: "Imbalance", key: ({ barriers, team }) => barriers / team, cell: ({ barriers, team }) => percent(barriers, team) },
+  ], "Total", details).appendTo(part("#openmp"), "");
+}
 
 /** @param {View} view */
 function showLocks(view) {
@@ -144,6 +159,7 @@ function showPools(run) {
 
 /** @param {View} view */
 export function showTables(view) {
+  showParallelRegions(view);
   showLocks(view);
   showWaitSites(view);
   showPools(view.run);

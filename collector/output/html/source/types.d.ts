@@ -131,6 +131,17 @@ interface WaitRow {
   wakers: Site[];
 }
 
+interface ParallelRegion {
+  name: string;
+  object: number;
+  count: number;
+  total: number;
+  threads: number;
+  /** These two are summed over its threads. */
+  team: number;
+  barriers: number;
+}
+
 interface Pool {
   name: string;
   threads: number;
@@ -190,6 +201,7 @@ interface Facts {
   locks: Excerpt<LockRow>;
   waitSites: Excerpt<WaitRow>;
   pools: Excerpt<Pool>;
+  openmp: Excerpt<ParallelRegion>;
   /** What the page leaves out or lacks, in sentences. */
   omissions: string[];
   cpusPerHost: number;
