@@ -11,8 +11,8 @@
 /* What the sampler calls in the program, besides rt_sigreturn and what maps memory. */
 #define SAMPLER_SYSTEM_CALLS                                                                       \
 	SYS_timer_create, SYS_timer_settime, SYS_timer_delete, SYS_rt_sigaction,                   \
-		SYS_rt_sigprocmask, SYS_rt_sigtimedwait, SYS_sigaltstack, SYS_clock_gettime,       \
-		SYS_getcpu, SYS_gettid, SYS_prlimit64
+		SYS_rt_sigprocmask, SYS_rt_sigtimedwait, SYS_rt_sigpending, SYS_sigaltstack,       \
+		SYS_clock_gettime, SYS_getcpu, SYS_gettid, SYS_prlimit64
 
 struct sampler_settings {
 	uint32_t period_ns; /* 0: no timers */

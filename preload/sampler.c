@@ -1,5 +1,6 @@
 #include "sampler.h"
 
+#include "interruption.h"
 #include "modules.h"
 #include "sample.h"
 #include "sandbox.h"
@@ -106,11 +107,14 @@ static void on_signal(int number, siginfo_t *info, void *context)
 {
 	struct thread *self = current_thread;
 
-	if (!is_tick(info))
+	if (!is_tick(info)) {
 		pass_on(number, info, context);
-	else if (!self->sampler.timer || !is_ours(self))
 		return;
-	else if (!recording.groups || recording_stop_if_over())
+	}
+	interruption_restore(context);
+	if (!self->sampler.timer || !is_ours(self))
+		return;
+	if (!recording.groups || recording_stop_if_over())
 		sampler_stop(self);
 	else if (recording_phase() == PHASE_PAUSED)
 		sample_forget_ticks(self);

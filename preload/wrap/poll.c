@@ -1,5 +1,6 @@
 /* Calls that wait for any of several descriptors. The end of the wait says which became ready. */
 #include "endpoints.h"
+#include "interruption.h"
 #include "log.h"
 #include "real.h"
 #include "sandbox.h"
@@ -19,17 +20,17 @@ struct ready_list {
  * A timeout at its shortest, 1, means that it is not there to wait. `list_ready` is a statement
  * that fills in `ready`, and may use `status`, the real call's result.
  */
-#define POLL_AS(call, name, parameters, passed, timeout, list_ready)                               \
+#define POLL_AS(call, name, parameters, passed, timeout, mask, list_ready)                         \
 	EXPORT int name parameters;                                                                \
 	int name parameters                                                                        \
 	{                                                                                          \
 		__typeof__(name) *real = REAL(name);                                               \
 		uint64_t timeout_ns = recording_wants_io() ? (timeout) : 1;                        \
 		if (timeout_ns == 1)                                                               \
-			return real passed;                                                        \
+			return UNDER_MASK(mask, real passed);                                      \
 		uint32_t ticket = wait_begin(                                                      \
 			CALL_##call, (struct wait_details){.timeout_ns = timeout_ns}, CALLER);     \
-		int status = real passed;                                                          \
+		int status = UNDER_MASK(mask, real passed);                                        \
 		struct ready_list ready = {0};                                                     \
 		if (status > 0 && ticket)                                                          \
 			list_ready;                                                                \
@@ -106,28 +107,29 @@ static void list_events(struct ready_list *ready, int epoll, const struct epoll_
 }
 
 /* clang-format off */
-POLL(poll, (struct pollfd *fds, nfds_t count, int ms), (fds, count, ms), timeout_of_ms(ms), POLLED)
+POLL(poll, (struct pollfd *fds, nfds_t count, int ms), (fds, count, ms),
+	timeout_of_ms(ms), NULL, POLLED)
 POLL_AS(poll, __poll_chk, (struct pollfd *fds, nfds_t count, int ms, size_t room),
-	(fds, count, ms, room), timeout_of_ms(ms), POLLED)
+	(fds, count, ms, room), timeout_of_ms(ms), NULL, POLLED)
 POLL(ppoll, (struct pollfd *fds, nfds_t count, const struct timespec *time, const sigset_t *mask),
-	(fds, count, time, mask), timeout_after(time), POLLED)
+	(fds, count, time, mask), timeout_after(time), mask, POLLED)
 POLL_AS(ppoll, __ppoll_chk,
 	(struct pollfd *fds, nfds_t count, const struct timespec *time, const sigset_t *mask, size_t room),
-	(fds, count, time, mask, room), timeout_after(time), POLLED)
+	(fds, count, time, mask, room), timeout_after(time), mask, POLLED)
 POLL(select, (int count, fd_set *in, fd_set *out, fd_set *odd, struct timeval *time),
-	(count, in, out, odd, time), timeout_of_timeval(time), SELECTED)
+	(count, in, out, odd, time), timeout_of_timeval(time), NULL, SELECTED)
 POLL(pselect,
 	(int count, fd_set *in, fd_set *out, fd_set *odd, const struct timespec *time, const sigset_t *mask),
-	(count, in, out, odd, time, mask), timeout_after(time), SELECTED)
+	(count, in, out, odd, time, mask), timeout_after(time), mask, SELECTED)
 POLL(epoll_wait, (int fd, struct epoll_event *events, int count, int ms), (fd, events, count, ms),
-	timeout_of_ms(ms), EPOLLED)
+	timeout_of_ms(ms), NULL, EPOLLED)
 POLL(epoll_pwait, (int fd, struct epoll_event *events, int count, int ms, const sigset_t *mask),
-	(fd, events, count, ms, mask), timeout_of_ms(ms), EPOLLED)
+	(fd, events, count, ms, mask), timeout_of_ms(ms), mask, EPOLLED)
 /* A program that finds a function takes it to work, so we offer none that libc may lack. */
 #if __GLIBC_PREREQ(2, 35)
 POLL(epoll_pwait2,
 	(int fd, struct epoll_event *events, int count, const struct timespec *time, const sigset_t *mask),
-	(fd, events, count, time, mask), timeout_after(time), EPOLLED)
+	(fd, events, count, time, mask), timeout_after(time), mask, EPOLLED)
 #endif
 /* clang-format on */
 

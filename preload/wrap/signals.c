@@ -1,6 +1,7 @@
 /* Calls that send a signal, or wait for one or for a child. */
 #include "call.h"
 #include "endpoints.h"
+#include "interruption.h"
 #include "real.h"
 #include "wait.h"
 
@@ -67,7 +68,6 @@ SENDS(CALL_pthread_kill, pthread_sigqueue, (pthread_t thread, int number, union 
 	(thread, number, value), thread)
 
 WAITS(pause, (void), (), 0, result_of_status(status), 0)
-WAITS(sigsuspend, (const sigset_t *mask), (mask), 0, result_of_status(status), 0)
 WAITS(sigwait, (const sigset_t *signals, int *number), (signals, number), 0,
 	result_of_error(status), status == 0 ? *number : 0)
 WAITS(sigwaitinfo, (const sigset_t *signals, siginfo_t *info), (signals, info), 0,
@@ -85,6 +85,16 @@ REAPS(wait4, (pid_t pid, int *state, int options, struct rusage *usage),
 REAPS(waitid, (idtype_t type, id_t id, siginfo_t *info, int options), (type, id, info, options),
 	options, info ? info->si_pid : 0)
 /* clang-format on */
+
+EXPORT int sigsuspend(const sigset_t *mask)
+{
+	__typeof__(sigsuspend) *real = REAL(sigsuspend);
+	uint32_t ticket = wait_begin(CALL_sigsuspend, (struct wait_details){0}, CALLER);
+	int status = UNDER_MASK(mask, real(mask));
+
+	wait_end(ticket, result_of_status(status));
+	return status;
+}
 
 EXPORT int pclose(FILE *stream)
 {

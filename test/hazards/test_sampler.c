@@ -72,6 +72,11 @@ Test(sampler, no_system_call_is_interrupted)
 	expect_number(sampled(compare_timed("sampled_calls"), "sleep_briefly", "ns"), >, 0);
 }
 
+Test(sampler, a_signal_of_the_programs_still_interrupts_its_call)
+{
+	compare_timed("sampled_interrupts");
+}
+
 Test(sampler, no_stack_of_the_programs_overflows)
 {
 	json_t *report = compare_timed("sampled_stacks");
