@@ -35,9 +35,18 @@ static void take_kernel_loss(struct replay *replay, const struct event *event)
 	PUBLISH_TO(replay->publisher.event[EVENT_KERNEL_LOST], true, event, NULL, -1, event);
 }
 
+/* The collector makes these up for OpenMP's workers, which may be asleep. */
+static bool is_region_ending(const struct event *event)
+{
+	return event->kind == EVENT_WAIT_BEGIN
+		       ? event->call == CALL_omp_idle
+		       : event->call == CALL_omp_implicit_barrier && event->result == RESULT_OK;
+}
+
 static void take_own_event(struct replay *replay, struct thread *thread, const struct event *event)
 {
-	note_active(thread, event);
+	if (!is_region_ending(event))
+		note_active(thread, event);
 	switch (event->kind) {
 	case EVENT_WAIT_BEGIN:
 		waits_begin(&replay->waits, thread, event);

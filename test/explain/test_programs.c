@@ -48,6 +48,16 @@ Test(programs, an_uneven_openmp_loop)
 	json_find(member(report, "waits"), "call", "omp_barrier");
 }
 
+Test(programs, an_openmp_worker_that_sleeps_has_known_states)
+{
+	shell_ok("OMP_WAIT_POLICY=passive " RECORD "$PROGRAMS/explain/openmp");
+	json_t *report = read_report();
+
+	/* Without switch records, all states are estimates. */
+	cr_assert(!json_object_get(member(report, "totals"), "estimated") ||
+		  json_is_null(member(report, "cpus")));
+}
+
 Test(programs, the_gil_is_a_lock_with_a_holder)
 {
 	shell_ok(RECORD "/usr/bin/python3 -c 'import threading, time\n"

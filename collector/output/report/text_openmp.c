@@ -23,7 +23,7 @@ void text_openmp(const struct text_report *report)
 	}
 	sheet_more(sheet, rows->len - shown, "region", "");
 	if (isfinite(summary->serial_share))
-		sheet_line(sheet, "  serial: %.0f%% of the main thread's time is outside them",
-			   100 * summary->serial_share);
+		sheet_line(sheet, "  %s of the main thread's time is serial, outside them all",
+			   sheet_share(sheet, (uint64_t)(summary->serial_share * 1e6), 1000000));
 	sheet_table_end(sheet);
 }
