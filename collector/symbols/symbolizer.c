@@ -4,6 +4,7 @@
 #include "symbols/debug_file.h"
 #include "symbols/debug_index.h"
 #include "symbols/debug_names.h"
+#include "symbols/kernel_symbols.h"
 #include "symbols/module.h"
 #include "symbols/names.h"
 #include "symbols/perf_map.h"
@@ -235,6 +236,8 @@ static struct frame plain_frame(struct symbolizer *symbolizer, struct location c
 
 	if (symbol)
 		name = name_of_function(symbol->name);
+	else if (kernel_function(code))
+		name = name_of_function(kernel_function(code));
 	else if (module_is_generated(code.module))
 		name = g_strdup(generated_name(symbolizer, code))
 			       ?: g_strdup_printf("0x%" PRIx64, code.address);

@@ -84,8 +84,8 @@ static bool can_be_idle(const struct idle_tracker *tracker, const struct thread 
 	if (!LIST_EMPTY(&thread->holds) || (thread->tasks.open && thread->tasks.open->len))
 		return false;
 	if (wait->call == CALL_pthread_cond_destroy || wait->call == CALL_omp_taskwait ||
-	    wait->call == CALL_system_call || wait->call == CALL_kernel_lock ||
-	    wait->call == CALL_fcntl || wait->call == CALL_lockf || wait->call == CALL_flock ||
+	    call_is_the_kernels(wait->call) || wait->call == CALL_fcntl ||
+	    wait->call == CALL_lockf || wait->call == CALL_flock ||
 	    wait->call == CALL_getaddrinfo || wait->call == CALL_open ||
 	    object_is_gil(definitions_object(tracker->definitions, wait->object)))
 		return false;

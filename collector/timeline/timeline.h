@@ -73,6 +73,12 @@ bool call_waits_for_device(enum call call);
 /* Whether time on a core inside its wait is spinning, rather than the cost of going to sleep. */
 bool call_spins(enum call call);
 
+/* No wrapper makes these: they stand for a thread that was found asleep in the kernel. */
+static inline bool call_is_the_kernels(enum call call)
+{
+	return call == CALL_kernel_lock || call == CALL_system_call;
+}
+
 static inline bool call_takes_read_lock(enum call call)
 {
 	return call_info(call)->role == ROLE_READ_LOCK ||

@@ -31,6 +31,19 @@ Test(programs, a_lock_inherited_across_fork)
 	assert_holds(finding_of(read_report(), "inherited_lock"), "table_lock");
 }
 
+Test(programs, the_kernel_says_where_a_thread_slept_in_it)
+{
+	shell_ok("WEFT_EVENTS=default,kernel " RECORD HABITS "vfork");
+	if (strstr(shell_ok("$WEFT report --json t.weft"), "group is off") ||
+	    shell("grep -q '^[^0].* schedule$' /proc/kallsyms").status != 0)
+		cr_skip_test("the kernel's tracepoints or addresses are not allowed here");
+
+	assert_holds(shell_ok("$WEFT report --json t.weft | jq -r '.waits[] | select(.call == "
+			      "\"system_call\" and .wait_ns > 4e7) | .stack[].function'"),
+		     "clone\n");
+	assert_holds(shell_ok("$WEFT report --json t.weft"), "\"wait_for_completion");
+}
+
 Test(programs, an_uneven_openmp_loop)
 {
 	cr_assert_str_eq(shell_ok(RECORD "$PROGRAMS/explain/openmp"), "20 20 4\n");

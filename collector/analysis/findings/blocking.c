@@ -84,7 +84,8 @@ void detect_blocking(struct search *search)
 		    is_in_libc_lock(search, (uint32_t)waiting->key))
 			continue;
 		struct finding *finding = add_blocking(search, waiting);
-		finding->burden = waiting->is_sampled ? NEEDS_NOTHING : NEEDS_DOUBT;
-		finding->cost_share = waiting->is_sampled ? share : 0;
+		bool is_hidden = waiting->is_sampled || call_is_the_kernels(waiting->call);
+		finding->burden = is_hidden ? NEEDS_NOTHING : NEEDS_DOUBT;
+		finding->cost_share = is_hidden ? share : 0;
 	}
 }

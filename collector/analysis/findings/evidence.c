@@ -45,7 +45,8 @@ static void on_wait_begin(void *context, const struct wait *wait)
 	stop_waiting(evidence, wait->thread->index);
 	habits_note_wait_begin(evidence, wait);
 	/* The CPU time of an I/O call is work; that of a wrapped wait is not. */
-	thread->waiting = wait->class != WAIT_IO && !wait->sampled;
+	thread->waiting =
+		wait->class != WAIT_IO && !wait->sampled && !call_is_the_kernels(wait->call);
 	thread->inactive = wait->class != WAIT_LOCK;
 	evidence->active -= thread->inactive;
 	if (!is_for_object(wait) || !wait->object)
@@ -104,8 +105,8 @@ static bool is_blocking(const struct wait *wait)
 
 	return !wait->idle && wait->class != WAIT_LOCK && wait->class != WAIT_JOIN &&
 	       wait->cause != CAUSE_TIMER &&
-	       (wait->sampled || wait->cause == CAUSE_DEVICE || is_for_file_lock ||
-		wait->call == CALL_getaddrinfo);
+	       (wait->sampled || call_is_the_kernels(wait->call) || wait->cause == CAUSE_DEVICE ||
+		is_for_file_lock || wait->call == CALL_getaddrinfo);
 }
 
 static bool could_hang(const struct wait *wait)

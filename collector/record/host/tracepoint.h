@@ -3,11 +3,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The kernel's `sched_waking`, which fires in the waker. */
-struct wake_tracepoint {
+struct tracepoint {
 	uint64_t id;
-	uint32_t pid_offset; /* of the thread that is woken, in a record */
+	uint32_t field_offset; /* in a record */
 };
 
-/* False if tracefs cannot be read. */
-bool wake_tracepoint_find(struct wake_tracepoint *tracepoint);
+/* One of the scheduler's, and one of its fields. False if tracefs cannot be read. */
+bool tracepoint_find(const char *name, const char *field, struct tracepoint *tracepoint);

@@ -142,26 +142,30 @@ struct location stacks_locate(struct tracked_process *process, uint64_t address)
 	return location;
 }
 
-static uint32_t intern_locations(struct tracked_process *process, const struct word_list *addresses,
+static uint32_t intern_locations(struct tracked_process *process, const struct location *inner,
+				 uint32_t inner_count, const struct word_list *addresses,
 				 bool is_sample)
 {
 	struct stack_table *table = process->stacks->table;
 	struct location locations[MAX_FRAMES];
+	uint32_t count = MIN(inner_count + addresses->count, MAX_FRAMES);
 	struct word_list key;
 
 	key.extent = addresses->extent;
 	key.count = 0;
-	for (uint32_t i = 0; i < addresses->count; i++) {
-		locations[i] = stacks_locate(process, addresses->words[i]);
+	for (uint32_t i = 0; i < count; i++) {
+		locations[i] = i < inner_count
+				       ? inner[i]
+				       : stacks_locate(process, addresses->words[i - inner_count]);
 		key.words[key.count++] = (uintptr_t)locations[i].module;
 		key.words[key.count++] = locations[i].address;
 	}
 	uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(table->by_location, &key));
 	if (!id) {
-		id = ids_take(table->sink->ids, DEFINITION_STACK, addresses->count * sizeof id);
+		id = ids_take(table->sink->ids, DEFINITION_STACK, count * sizeof id);
 		list_table_insert(table->by_location, &key, id);
 		namer_add_stack(table->sink->namer, id, addresses->extent, is_sample, locations,
-				addresses->count);
+				count);
 	}
 	return id;
 }
@@ -170,7 +174,7 @@ static uint32_t intern(struct tracked_process *process, const struct word_list *
 {
 	uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(process->stacks->by_address, addresses));
 	if (!id) {
-		id = intern_locations(process, addresses, false);
+		id = intern_locations(process, NULL, 0, addresses, false);
 		list_table_insert(process->stacks->by_address, addresses, id);
 	}
 	return id;
@@ -259,20 +263,24 @@ uint32_t stacks_of_record(struct tracked_process *process, const struct record *
 	return record->stack == RECORD_STACK_NONE ? 0 : of_frames(process, record);
 }
 
-uint32_t stacks_of_sample(struct tracked_process *process, struct unwind_frame start,
-			  uint64_t link_register, struct stack_window stack)
+uint32_t stacks_of_sample(struct tracked_process *process, struct unwind_request request)
 {
 	struct word_list list;
 
 	list.count = 0;
-	walk(process,
-	     (struct unwind_request){.start = start,
-				     .link_register = link_register,
-				     .interrupted = true,
-				     .stack = stack},
-	     &list);
+	walk(process, request, &list);
 	/* Samples seldom repeat, so the table by address would only double the memory. */
-	return intern_locations(process, &list, true);
+	return intern_locations(process, NULL, 0, &list, true);
+}
+
+uint32_t stacks_of_kernel_wait(struct tracked_process *process, const struct location *frames,
+			       uint32_t count, struct unwind_request user)
+{
+	struct word_list list;
+
+	list.count = 0;
+	walk(process, user, &list);
+	return intern_locations(process, frames, count, &list, false);
 }
 
 uint32_t stacks_of_look(struct tracked_process *process, uint64_t ip, struct stack_window stack,

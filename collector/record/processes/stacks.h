@@ -3,6 +3,7 @@
 
 #include "record/processes/tracked.h"
 #include "record/transport/queue.h"
+#include "symbols/unwinder.h"
 
 struct stack_table *stack_table_new(struct sink *sink, struct session *session, uint32_t depth);
 void stack_table_free(struct stack_table *table);
@@ -12,8 +13,10 @@ void process_stacks_free(struct process_stacks *stacks);
 /* The stack in a record of the program's, or 0 if it has none. */
 uint32_t stacks_of_record(struct tracked_process *process, const struct record *record);
 uint32_t stacks_of_function(struct tracked_process *process, uint64_t entry);
-uint32_t stacks_of_sample(struct tracked_process *process, struct unwind_frame start,
-			  uint64_t link_register, struct stack_window stack);
+uint32_t stacks_of_sample(struct tracked_process *process, struct unwind_request request);
+/* The kernel's `frames`, called from the user's. */
+uint32_t stacks_of_kernel_wait(struct tracked_process *process, const struct location *frames,
+			       uint32_t count, struct unwind_request user);
 
 /* For a thread that is blocked at `ip`. With `skips_wrapped`, 0 if a wrapper made that call. */
 uint32_t stacks_of_look(struct tracked_process *process, uint64_t ip, struct stack_window stack,

@@ -48,6 +48,10 @@ struct look {
 	uint8_t call;
 	bool has_timeout;
 
+	/* What the kernel has told of the switch that is about to come; or 0. */
+	uint32_t exact_stack;
+	uint8_t exact_call;
+
 	uint64_t round;      /* of the latest try */
 	uint64_t blocked_at; /* outside a wrapper; 0 while it is not */
 	bool is_denied;

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "record/processes/stacks.h"
+#include "record/sources/kernel_waits.h"
 #include "record/sources/looks.h"
 #include "record/sources/samples.h"
 
@@ -37,19 +38,27 @@ enum {
 	FLAG_EXEC = 4
 };
 
-/* Keeps the registers, and only as much of the stack as the kernel could copy. */
+/*
+ * Keeps as arguments the registers and then the kernel's frames, and only as much of the stack as
+ * the kernel could copy.
+ */
 static void queue_sample(struct record_queue *queue, struct record header, const uint64_t *words,
-			 size_t count)
+			 size_t count, bool has_chain)
 {
 	const size_t fixed = 1 + SAMPLE_REGISTER_COUNT + 1;
+	const uint64_t *chain = words + 1;
+	size_t skipped = has_chain && count ? MIN(words[0], count - 1) + 1 : 0;
+	size_t frames = MIN(excess(skipped, 1), MOST_KERNEL_FRAMES);
 
+	words += skipped;
+	count -= skipped;
 	if (count < fixed || words[0] != PERF_SAMPLE_REGS_ABI_64)
 		return;
 	size_t stack_words = count > fixed ? MIN(words[count - 1] / 8, count - fixed - 1) : 0;
-	header.argument_count = SAMPLE_REGISTER_COUNT;
-	struct record *record = queue_add(queue, header, SAMPLE_REGISTER_COUNT + stack_words);
-	memcpy(mempcpy(record->body, words + 1, SAMPLE_REGISTER_COUNT * sizeof *words),
-	       words + fixed, stack_words * 8);
+	header.argument_count = (uint8_t)(SAMPLE_REGISTER_COUNT + frames);
+	void *body = queue_add(queue, header, header.argument_count + stack_words)->body;
+	body = mempcpy(body, words + 1, SAMPLE_REGISTER_COUNT * sizeof *words);
+	memcpy(mempcpy(body, chain, frames * sizeof *words), words + fixed, stack_words * 8);
 }
 
 /* An interrupt wakes a thread on behalf of a device or a timer, not of the thread that it stopped.
@@ -65,10 +74,10 @@ static void queue_wake(const struct kernel_decoder *decoder, struct record_queue
 	uint32_t tid;
 
 	raw += sizeof(uint32_t);
-	if (size < sizeof(uint32_t) + decoder->wakes.pid_offset + sizeof tid ||
+	if (size < sizeof(uint32_t) + decoder->wakes.field_offset + sizeof tid ||
 	    raw[FLAGS_OFFSET] & IN_HARD_INTERRUPT)
 		return;
-	memcpy(&tid, raw + decoder->wakes.pid_offset, sizeof tid);
+	memcpy(&tid, raw + decoder->wakes.field_offset, sizeof tid);
 	header.flags = raw[FLAGS_OFFSET] & IN_SOFT_INTERRUPT;
 	queue_add(queue, header, 1)->body[0] = tid;
 }
@@ -121,7 +130,8 @@ void kernel_record_queue(void *core_stream, const struct perf_event_header *reco
 	if (is_sample && stream->kind == STREAM_WAKES)
 		queue_wake(decoder, queue, header, (const unsigned char *)(stamp + 1), words * 8);
 	else if (is_sample)
-		queue_sample(queue, header, (const uint64_t *)(stamp + 1), words);
+		queue_sample(queue, header, (const uint64_t *)(stamp + 1), words,
+			     stream->kind == STREAM_BLOCKS);
 	else if (record->type == PERF_RECORD_LOST)
 		queue_loss(stream, stream->lost_announced += body[1]);
 	else
@@ -147,28 +157,44 @@ static void take_switch(struct kernel_decoder *decoder, struct core_stream *stre
 				  .thread = thread->id,
 				  .other = stream->cpu,
 				  .flags = flags & FLAG_STILL_RUNNABLE ? FLAG_PREEMPTED : 0});
+	thread->look.exact_stack = 0;
 	if (is_in)
 		looks_end_wait(decoder->looks, thread);
+}
+
+static struct unwind_request user_part_of(const struct record *sample)
+{
+	const uint64_t *registers = sample->body;
+
+	return (struct unwind_request){
+		.start = {registers[SAMPLE_IP], registers[SAMPLE_SP], registers[SAMPLE_FP]},
+		.link_register = registers[SAMPLE_LINK],
+		.interrupted = true,
+		.stack = {registers[SAMPLE_SP], record_tail_words(sample) * 8,
+			  record_tail(sample)}};
+}
+
+static void take_block(struct kernel_decoder *decoder, uint32_t tid, const struct record *record)
+{
+	struct tracked_thread *thread = processes_find_thread(decoder->processes, tid);
+
+	if (thread && !decoder->sink->paused && !thread->wait.is_open)
+		kernel_waits_take(thread, record->body + SAMPLE_REGISTER_COUNT,
+				  record->argument_count - (size_t)SAMPLE_REGISTER_COUNT,
+				  user_part_of(record));
 }
 
 static void take_sample(struct kernel_decoder *decoder, const struct core_stream *stream,
 			uint32_t tid, const struct record *record)
 {
 	struct tracked_thread *thread = processes_find_thread(decoder->processes, tid);
-	const uint64_t *registers = record->body;
 	if (!thread || decoder->sink->paused || samples_has_timer(thread))
 		return;
 
-	uint32_t stack = stacks_of_sample(
-		thread->process,
-		(struct unwind_frame){registers[SAMPLE_IP], registers[SAMPLE_SP],
-				      registers[SAMPLE_FP]},
-		registers[SAMPLE_LINK],
-		(struct stack_window){registers[SAMPLE_SP], record_tail_words(record) * 8,
-				      record_tail(record)});
+	uint32_t stack = stacks_of_sample(thread->process, user_part_of(record));
 	decoder->sink->tallies.samples++;
 	looks_note_sample(decoder->looks, thread, stack);
-	samples_emit(decoder->sink, thread, stream->cpu, registers[SAMPLE_IP], stack, false);
+	samples_emit(decoder->sink, thread, stream->cpu, record->body[SAMPLE_IP], stack, false);
 }
 
 /* A soft interrupt carries a thread's own data over the loopback, and may else be anything's. */
@@ -253,6 +279,9 @@ static void take_loss(struct kernel_decoder *decoder, const struct core_stream *
 {
 	uint64_t were_samples = stream->kind != STREAM_TASKS;
 
+	/* Looks stand in for these, and are marked as sampled. */
+	if (stream->kind == STREAM_BLOCKS)
+		return;
 	sink_emit(decoder->sink, &(struct event){.kind = EVENT_KERNEL_LOST,
 						 .other = stream->cpu,
 						 .value = (int64_t)count,
@@ -289,6 +318,8 @@ void kernel_record_take(struct source *source, const struct record *record)
 	case PERF_RECORD_SAMPLE:
 		if (stream->kind == STREAM_WAKES)
 			take_wake(decoder, ids.tid, record);
+		else if (stream->kind == STREAM_BLOCKS)
+			take_block(decoder, ids.tid, record);
 		else
 			take_sample(decoder, stream, ids.tid, record);
 		break;

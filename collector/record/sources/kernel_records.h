@@ -39,7 +39,7 @@ struct kernel_decoder {
 	struct process_table *processes;
 	struct watch_table *watches;
 	struct looks *looks;
-	struct wake_tracepoint wakes;
+	struct tracepoint wakes;
 	uint64_t switches_since; /* a little after the latest resume */
 };
 
@@ -47,6 +47,7 @@ enum stream_kind {
 	STREAM_TASKS, /* and switches */
 	STREAM_SAMPLES,
 	STREAM_WAKES,
+	STREAM_BLOCKS, /* uninterruptible ones, with their stacks */
 };
 
 struct core_stream {

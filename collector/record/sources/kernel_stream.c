@@ -12,12 +12,15 @@ enum {
 	NO_LOCKED_MEMORY = -1 /* in place of an errno */
 };
 
+#define UNINTERRUPTIBLE "prev_state & 2"
+
 struct kernel_streams {
 	struct kernel_decoder decoder;
 	const struct settings *settings;
 	struct kernel_target target;
 	GPtrArray *streams;
 	size_t ring_bytes;
+	struct tracepoint switch_tracepoint;
 	bool can_sample, is_sampling;
 };
 
@@ -69,7 +72,9 @@ static struct perf_event_attr describe_dummy(const struct kernel_streams *kernel
 static struct perf_event_attr describe(const struct kernel_streams *kernel, enum stream_kind kind)
 {
 	bool samples = kind == STREAM_SAMPLES;
-	struct perf_event_attr attributes = describe_dummy(kernel, samples && !kernel->is_sampling);
+	struct perf_event_attr attributes =
+		describe_dummy(kernel, samples ? !kernel->is_sampling
+					       : kind != STREAM_TASKS && kernel->target.paused);
 
 	if (kind == STREAM_WAKES) {
 		attributes.type = PERF_TYPE_TRACEPOINT;
@@ -77,6 +82,16 @@ static struct perf_event_attr describe(const struct kernel_streams *kernel, enum
 		attributes.sample_period = 1;
 		attributes.sample_type |= PERF_SAMPLE_RAW;
 		attributes.exclude_kernel = 0;
+	} else if (kind == STREAM_BLOCKS) {
+		attributes.type = PERF_TYPE_TRACEPOINT;
+		attributes.config = kernel->switch_tracepoint.id;
+		attributes.sample_period = 1;
+		attributes.sample_type |=
+			PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+		attributes.sample_regs_user = SAMPLE_REGISTERS;
+		attributes.sample_stack_user = sample_stack_bytes(kernel) / 4;
+		attributes.exclude_kernel = 0;
+		attributes.exclude_callchain_user = 1;
 	} else if (samples) {
 		attributes.config = PERF_COUNT_SW_CPU_CLOCK;
 		attributes.sample_period = 1000000000 / kernel->decoder.sink->run->sample_hz;
@@ -128,6 +143,9 @@ static int open_streams(struct kernel_streams *kernel, enum stream_kind kind)
 		error = perf_ring_open(&stream->ring, describe(kernel, kind), tids, (int)cpu);
 		if (!error && !perf_ring_map(&stream->ring, kernel->ring_bytes))
 			error = NO_LOCKED_MEMORY;
+		if (!error && kind == STREAM_BLOCKS &&
+		    !perf_ring_filter(&stream->ring, UNINTERRUPTIBLE))
+			error = EINVAL;
 		error = error ?: open_switches(kernel, stream, tids);
 		if (error)
 			free_stream(stream);
@@ -160,11 +178,16 @@ static void open_wakes(struct kernel_streams *kernel)
 	run->groups &= ~GROUP_BIT(GROUP_KERNEL);
 	if (!is_asked_for && !kernel->target.is_attached)
 		return;
-	if (wake_tracepoint_find(&kernel->decoder.wakes) && open_streams(kernel, STREAM_WAKES) == 0)
+	if (tracepoint_find("sched_waking", "pid", &kernel->decoder.wakes) &&
+	    open_streams(kernel, STREAM_WAKES) == 0)
 		run->groups |= GROUP_BIT(GROUP_KERNEL);
 	else if (is_asked_for)
 		run_warn(run, "The `kernel` group is off: it needs CAP_PERFMON, and tracefs "
 			      "readable at /sys/kernel/tracing.");
+	/* Each of these copies a stack, so they have to be asked for. */
+	if (is_asked_for && run->groups & GROUP_BIT(GROUP_KERNEL) &&
+	    tracepoint_find("sched_switch", "prev_state", &kernel->switch_tracepoint))
+		open_streams(kernel, STREAM_BLOCKS);
 }
 
 static bool start(struct kernel_streams *kernel)
@@ -200,7 +223,7 @@ static bool start(struct kernel_streams *kernel)
 	/* Not for samples, where the kernel would signal each one. */
 	for (guint i = 0; i < kernel->streams->len; i++) {
 		struct core_stream *stream = kernel->streams->pdata[i];
-		if (stream->kind == STREAM_TASKS)
+		if (stream->kind == STREAM_TASKS || stream->kind == STREAM_BLOCKS)
 			perf_ring_signal_when_filling(&stream->ring);
 		perf_ring_signal_when_filling(&stream->switches);
 	}
@@ -288,13 +311,14 @@ static void ask_thread(struct kernel_streams *kernel, struct tracked_thread *thr
 
 void kernel_streams_set_paused(struct kernel_streams *kernel, bool paused)
 {
-	if (!kernel || kernel->target.is_attached)
-		return;
-	for (guint i = 0; i < kernel->streams->len; i++) {
+	for (guint i = 0; kernel && i < kernel->streams->len; i++) {
 		struct core_stream *stream = kernel->streams->pdata[i];
-		perf_ring_enable(&stream->switches, !paused);
+		bool is_traced = stream->kind == STREAM_WAKES || stream->kind == STREAM_BLOCKS;
+		perf_ring_enable(is_traced ? &stream->ring : &stream->switches, !paused);
 		stream->running_tid = 0;
 	}
+	if (!kernel || kernel->target.is_attached)
+		return;
 	kernel->decoder.switches_since =
 		paused ? 0 : recording_clock_now(&kernel->decoder.session->clock);
 	g_autoptr(GPtrArray) threads = processes_threads(kernel->decoder.processes);

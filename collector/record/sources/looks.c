@@ -213,11 +213,28 @@ void looks_end_wait(struct looks *looks, struct tracked_thread *thread)
 		g_hash_table_remove(looks->locks, lock);
 }
 
+static void begin_exact_wait(struct looks *looks, struct tracked_thread *thread)
+{
+	struct look *look = &thread->look;
+
+	look->waits = look->exact_call;
+	look->awaited = 0;
+	sink_emit(looks->sink, &(struct event){.kind = EVENT_WAIT_BEGIN,
+					       .thread = thread->id,
+					       .call = look->waits,
+					       .flags = FLAG_LATE,
+					       .stack = look->exact_stack});
+}
+
 void looks_note_block(struct looks *looks, struct tracked_thread *thread)
 {
 	if (thread->wait.is_open || looks->sink->paused)
 		return;
 	looks_end_wait(looks, thread);
+	if (thread->look.exact_stack) {
+		begin_exact_wait(looks, thread);
+		return;
+	}
 	thread->look.blocked_at = looks->sink->time;
 	thread->look.was_paused = false;
 	take_look(looks, thread);

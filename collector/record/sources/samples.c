@@ -34,10 +34,12 @@ void samples_take_timed(struct sink *sink, struct tracked_thread *thread,
 		return;
 	uint32_t stack = stacks_of_sample(
 		thread->process,
-		(struct unwind_frame){record_argument(record, SAMPLE_ARGUMENT_IP), sp,
-				      record_argument(record, SAMPLE_ARGUMENT_FP)},
-		record_argument(record, SAMPLE_ARGUMENT_LINK),
-		(struct stack_window){sp, record_tail_words(record) * 8, record_tail(record)});
+		(struct unwind_request){
+			.start = {record_argument(record, SAMPLE_ARGUMENT_IP), sp,
+				  record_argument(record, SAMPLE_ARGUMENT_FP)},
+			.link_register = record_argument(record, SAMPLE_ARGUMENT_LINK),
+			.interrupted = true,
+			.stack = {sp, record_tail_words(record) * 8, record_tail(record)}});
 	/* A damaged record may claim more than there has been time for. */
 	uint64_t ns = MIN(record->object, sink->time + 2 * period - thread->sampled_until);
 

@@ -58,6 +58,14 @@ void perf_ring_share(struct perf_ring *ring, const struct perf_ring *owner)
 		ioctl(fd_at(ring, i), PERF_EVENT_IOC_SET_OUTPUT, fd_at(owner, 0));
 }
 
+bool perf_ring_filter(struct perf_ring *ring, const char *filter)
+{
+	for (guint i = 0; i < ring->fds->len; i++)
+		if (ioctl(fd_at(ring, i), PERF_EVENT_IOC_SET_FILTER, filter) != 0)
+			return false;
+	return true;
+}
+
 void perf_ring_signal_when_filling(struct perf_ring *ring)
 {
 	for (guint i = 0; ring->fds && i < ring->fds->len; i++) {

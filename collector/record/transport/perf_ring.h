@@ -22,6 +22,8 @@ bool perf_ring_map(struct perf_ring *ring, size_t bytes);
 void perf_ring_share(struct perf_ring *ring, const struct perf_ring *owner);
 /* Asks for a SIGIO when it is half full. */
 void perf_ring_signal_when_filling(struct perf_ring *ring);
+/* For a tracepoint. False if the kernel refuses it. */
+bool perf_ring_filter(struct perf_ring *ring, const char *filter);
 void perf_ring_enable(struct perf_ring *ring, bool enabled);
 void perf_ring_close(struct perf_ring *ring);
 

@@ -140,6 +140,15 @@ static void generate_code(void)
 	CHECK(fclose(map) == 0 && puts(path) >= 0);
 }
 
+/* Until the child of a vfork ends, its parent sleeps uninterruptibly. */
+static APART void await_child(void)
+{
+	if (syscall(SYS_clone, CLONE_VFORK | SIGCHLD, 0, 0, 0, 0) == 0) {
+		nap(50 * MILLISECOND);
+		_exit(0);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -148,7 +157,7 @@ int main(int argc, char **argv)
 	} cases[] = {{"produce", produce},         {"consume", consume},
 		     {"idle_helper", idle_helper}, {"herd", herd},
 		     {"fork", fork_with_lock},     {"contend", contend_for_long},
-		     {"generate", generate_code}};
+		     {"generate", generate_code},  {"vfork", await_child}};
 
 	for (size_t i = 0; argc > 1 && i < sizeof cases / sizeof *cases; i++) {
 		if (strcmp(argv[1], cases[i].name) == 0) {
