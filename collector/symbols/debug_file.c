@@ -16,10 +16,32 @@ struct identity {
 	const void *build_id;
 	ssize_t build_id_size;
 	GElf_Word checksum;
+	const char *link_end; /* what a shared file's own .debug_sup has to end in */
+	size_t link_end_size;
 };
+
+static Elf_Data *section_named(Elf *elf, const char *name)
+{
+	GElf_Shdr header;
+	size_t names;
+
+	for (Elf_Scn *section = NULL;
+	     elf_getshdrstrndx(elf, &names) == 0 && (section = elf_nextscn(elf, section));)
+		if (gelf_getshdr(section, &header) &&
+		    g_strcmp0(elf_strptr(elf, names, header.sh_name), name) == 0)
+			return elf_rawdata(section, NULL);
+	return NULL;
+}
 
 static bool matches(Elf *elf, const struct identity *wanted)
 {
+	if (wanted->link_end) {
+		const Elf_Data *link = section_named(elf, ".debug_sup");
+		size_t size = wanted->link_end_size;
+		return link && link->d_buf && link->d_size >= size &&
+		       memcmp((const char *)link->d_buf + link->d_size - size, wanted->link_end,
+			      size) == 0;
+	}
 	if (wanted->build_id_size > 0) {
 		const void *build_id;
 		return dwelf_elf_gnu_build_id(elf, &build_id) == wanted->build_id_size &&
@@ -84,6 +106,25 @@ Elf *debug_file_open(Elf *elf, const char *path, char **debug_path)
 	return NULL;
 }
 
+/* DWARF 5's link: a version, whether this is the shared file, its name, and a checksum. */
+static Elf *open_supplement(Dwarf *dwarf, const char *folder)
+{
+	enum {
+		NAME_OFFSET = 3
+	};
+	const Elf_Data *link = section_named(dwarf_getelf(dwarf), ".debug_sup");
+
+	if (!link || !link->d_buf || link->d_size <= NAME_OFFSET)
+		return NULL;
+	const char *name = (const char *)link->d_buf + NAME_OFFSET;
+	size_t room = link->d_size - NAME_OFFSET, length = strnlen(name, room);
+	if (!length || length == room)
+		return NULL;
+	g_autofree char *path = g_build_filename(name[0] == '/' ? "/" : folder, name, NULL);
+	return open_matching(path, &(struct identity){.link_end = name + length,
+						      .link_end_size = room - length});
+}
+
 Elf *debug_file_open_shared(Dwarf *dwarf, const char *path)
 {
 	struct identity identity = {0};
@@ -91,10 +132,10 @@ Elf *debug_file_open_shared(Dwarf *dwarf, const char *path)
 	Elf *found = NULL;
 
 	identity.build_id_size = dwelf_dwarf_gnu_debugaltlink(dwarf, &name, &identity.build_id);
-	if (identity.build_id_size <= 0)
-		return NULL;
-	g_autoptr(GPtrArray) places = places_by_build_id(&identity);
 	g_autofree char *folder = g_path_get_dirname(path);
+	if (identity.build_id_size <= 0)
+		return open_supplement(dwarf, folder);
+	g_autoptr(GPtrArray) places = places_by_build_id(&identity);
 	g_ptr_array_add(places, g_build_filename(name[0] == '/' ? "/" : folder, name, NULL));
 	for (guint i = 0; !found && i < places->len; i++)
 		found = open_matching(places->pdata[i], &identity);
@@ -128,19 +169,6 @@ char *debug_build_id(Elf *elf)
 	for (ssize_t i = 0; i < size; i++)
 		g_string_append_printf(text, "%02x", ((const unsigned char *)bytes)[i]);
 	return g_string_free(text, size <= 0);
-}
-
-static Elf_Data *section_named(Elf *elf, const char *name)
-{
-	GElf_Shdr header;
-	size_t names;
-
-	for (Elf_Scn *section = NULL;
-	     elf_getshdrstrndx(elf, &names) == 0 && (section = elf_nextscn(elf, section));)
-		if (gelf_getshdr(section, &header) &&
-		    g_strcmp0(elf_strptr(elf, names, header.sh_name), name) == 0)
-			return elf_rawdata(section, NULL);
-	return NULL;
 }
 
 struct mini_debug mini_debug_open(Elf *elf)

@@ -7,29 +7,45 @@
 #include <inttypes.h>
 #include <string.h>
 
+/* libdw 0.188 looks for what `dwz -5` has moved out in the wrong file, so we follow all links. */
 static bool follow(Dwarf_Die *die, unsigned name, Dwarf_Die *target)
 {
 	Dwarf_Attribute attribute;
+	uint32_t offset;
 
-	return dwarf_formref_die(dwarf_attr(die, name, &attribute), target);
+	if (!dwarf_attr(die, name, &attribute) || attribute.form != DW_FORM_ref_sup4)
+		return dwarf_formref_die(dwarf_attr(die, name, &attribute), target);
+	memcpy(&offset, attribute.valp, sizeof offset);
+	return dwarf_offdie(dwarf_getalt(dwarf_cu_getdwarf(attribute.cu)), offset, target);
 }
 
-static const char *linkage_name(Dwarf_Die *function)
+static bool follow_origin(Dwarf_Die *die)
 {
+	return follow(die, DW_AT_abstract_origin, die) || follow(die, DW_AT_specification, die);
+}
+
+/* The entry itself, or the first that it stands for which has the attribute. */
+static Dwarf_Die owner_of(Dwarf_Die die, unsigned name)
+{
+	for (int i = 0; i < DEBUG_NESTING_LIMIT && !dwarf_hasattr(&die, name); i++)
+		if (!follow_origin(&die))
+			break;
+	return die;
+}
+
+static const char *text_of(Dwarf_Die *die, unsigned name)
+{
+	Dwarf_Die owner = owner_of(*die, name);
 	Dwarf_Attribute attribute;
 
-	if (!dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute) &&
-	    !dwarf_attr_integrate(function, DW_AT_MIPS_linkage_name, &attribute))
-		return NULL;
-	return dwarf_formstring(&attribute);
+	return dwarf_formstring(dwarf_attr(&owner, name, &attribute));
 }
 
 /* The entry that stands inside the function's namespace or class. */
 static Dwarf_Die declaration_of(Dwarf_Die die)
 {
 	for (int i = 0; i < DEBUG_NESTING_LIMIT; i++)
-		if (!follow(&die, DW_AT_abstract_origin, &die) &&
-		    !follow(&die, DW_AT_specification, &die))
+		if (!follow_origin(&die))
 			break;
 	return die;
 }
@@ -91,7 +107,9 @@ static bool is_c(Dwarf_Die *die)
 
 char *debug_function_name(Dwarf_Die *function, const char *symbol)
 {
-	const char *linkage = linkage_name(function), *plain = dwarf_diename(function);
+	const char *linkage =
+		text_of(function, DW_AT_linkage_name) ?: text_of(function, DW_AT_MIPS_linkage_name);
+	const char *plain = text_of(function, DW_AT_name);
 
 	if (linkage && name_is_mangled(linkage))
 		return name_of_function(linkage);
@@ -108,13 +126,18 @@ char *debug_function_name(Dwarf_Die *function, const char *symbol)
 	return g_string_free(g_string_append(name, plain), FALSE);
 }
 
+static bool is_alias(int tag)
+{
+	return tag == DW_TAG_typedef || tag == DW_TAG_const_type || tag == DW_TAG_volatile_type ||
+	       tag == DW_TAG_atomic_type || tag == DW_TAG_restrict_type;
+}
+
 static bool type_of(Dwarf_Die *die, Dwarf_Die *type)
 {
-	Dwarf_Attribute attribute;
-
-	if (!dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), type) ||
-	    dwarf_peel_type(type, type) != 0)
-		return false;
+	*type = owner_of(*die, DW_AT_type);
+	for (int i = 0; i == 0 || is_alias(dwarf_tag(type)); i++)
+		if (i == DEBUG_NESTING_LIMIT || !follow(type, DW_AT_type, type))
+			return false;
 	follow(type, DW_AT_signature, type); /* -fdebug-types-section leaves a stub here */
 	return true;
 }

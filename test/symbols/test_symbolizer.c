@@ -103,6 +103,15 @@ Test(symbolizer, what_dwz_moved_out_is_found)
 	expect_full_detail(load("./lib.so"));
 }
 
+Test(symbolizer, what_dwz_moved_out_in_the_standard_form_is_found)
+{
+	if (shell("dwz --help | grep -q dwarf-5").status != 0)
+		cr_skip_test("dwz is not installed");
+	compile("gcc", "-gdwarf-5", "libspecimen.c", "lib.so");
+	shell_ok("cp lib.so twin.so && dwz -5 -m shared.debug lib.so twin.so");
+	expect_full_detail(load("./lib.so"));
+}
+
 Test(symbolizer, split_dwarf_is_found_beside_a_binary_that_was_built_elsewhere)
 {
 	compile("gcc", "-g -gsplit-dwarf -fdebug-prefix-map=$PWD=/nowhere -Wl,--build-id",
