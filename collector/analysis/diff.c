@@ -167,8 +167,16 @@ static bool were_stopped_alike(const struct run *old, const struct run *new)
 	       (signal == SIGTERM || signal == SIGINT);
 }
 
-static char *why_unfinished(const struct trace *trace, const struct trace *other)
+static bool ran_on(const struct summary *summary)
 {
+	const struct thread_row *first = summary_thread(summary, 0);
+
+	return first && !first->exited;
+}
+
+static char *why_unfinished(const struct summary *summary, const struct summary *compared)
+{
+	const struct trace *trace = summary->trace, *other = compared->trace;
 	const struct run *run = trace_run(trace);
 	g_autofree char *failure = run_describe_failure(run);
 
@@ -178,6 +186,12 @@ static char *why_unfinished(const struct trace *trace, const struct trace *other
 		return g_strdup_printf("the recording of %s ended early", trace_name(trace));
 	if (failure && !were_stopped_alike(run, trace_run(other)))
 		return g_strdup_printf("the program in %s %s", trace_name(trace), failure);
+	if (run->has_crashed_child && !trace_run(other)->has_crashed_child)
+		return g_strdup_printf("a child process in %s crashed", trace_name(trace));
+	if (ran_on(summary) && !ran_on(compared) && !summary_served(summary) &&
+	    summary->totals.to >= trace_end_time(trace))
+		return g_strdup_printf("the program in %s ran on after its recording",
+				       trace_name(trace));
 	return NULL;
 }
 
@@ -185,8 +199,7 @@ static void find_obstacle(struct diff *diff)
 {
 	const struct summary *old = diff->old, *new = diff->new;
 
-	diff->obstacle =
-		why_unfinished(new->trace, old->trace) ?: why_unfinished(old->trace, new->trace);
+	diff->obstacle = why_unfinished(new, old) ?: why_unfinished(old, new);
 	if (diff->obstacle)
 		diff->is_unfinished = true;
 	else if (!old->activity.lifetime_ns || !new->activity.lifetime_ns)

@@ -1,5 +1,6 @@
 #include "symbols/address_space.h"
 
+#include "base/proc_file.h"
 #include "base/search.h"
 #include "symbols/module.h"
 
@@ -226,11 +227,10 @@ static void add_maps_line(struct address_space *space, const char *line)
 
 void address_space_refresh(struct address_space *space)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/maps", space->pid);
-	g_autofree char *text = NULL;
+	g_autofree char *text = proc_file_shared(space->pid, "maps", NULL);
 	char *rest;
 
-	if (!g_file_get_contents(path, &text, NULL, NULL))
+	if (!text)
 		return;
 	for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
 		add_maps_line(space, line);

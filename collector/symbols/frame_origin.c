@@ -80,9 +80,18 @@ static const char *const python_functions[] = {
 	"_PyMutex_*", "_PyParkingLot_*", "_PySemaphore_*", NULL,
 };
 
-/* What the JVM generates for itself, as its perf map calls it. */
-static const char *const jvm_stubs[] = {"Interpreter", "_*_Java",  "* stub", "StubRoutines*",
-					"*Blob",       "I2C/C2I*", NULL};
+/* What the JVM generates for itself, and Java's own locks, as its perf map calls them. */
+static const char *const jvm_stubs[] = {"Interpreter",
+					"_*_Java",
+					"* stub",
+					"StubRoutines*",
+					"*Blob",
+					"I2C/C2I*",
+					"* jdk.internal.misc.Unsafe.park*",
+					"* java.util.concurrent.locks.*",
+					"* java.lang.Object.wait*",
+					"* java.lang.Thread.sleep*",
+					NULL};
 
 /* The last word of a type that is a primitive or its guard: the "Lock" of ReaderMutexLock. */
 static const char *const primitive_words[] = {

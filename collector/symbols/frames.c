@@ -66,9 +66,11 @@ bool definitions_is_in_futex_lock(const struct definitions *definitions, uint32_
 	enum {
 		SEARCHED_DEPTH = 8
 	};
-	static const char *const slow_paths[] = {"*::lock_contended", "*::read_contended",
-						 "*::write_contended", "parking_lot::*::lock_*slow",
-						 "g_mutex_lock*"};
+	static const char *const slow_paths[] = {
+		"*::lock_contended",     "*::read_contended",
+		"*::write_contended",    "parking_lot::*::lock_*slow",
+		"g_mutex_lock*",         "*pthread_rwlock_*lock*",
+		"ObjectMonitor::*nter*", "*.locks.ReentrantLock*.lock*"};
 	const struct stack *stack = definitions_stack(definitions, id);
 
 	for (uint32_t i = 0; i < MIN(stack->depth, SEARCHED_DEPTH); i++)

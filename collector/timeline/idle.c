@@ -105,7 +105,9 @@ static bool seems_idle(const struct idle_tracker *tracker, const struct thread *
 		return wait->class == WAIT_IO && wait->call != CALL_read &&
 		       wait->call != CALL_write;
 	return wait->class == WAIT_IO ||
-	       (!thread->idleness.takes_input && wait->class != WAIT_JOIN && !wait->object);
+	       (!thread->idleness.takes_input && wait->class != WAIT_JOIN &&
+		kind_of(tracker, wait) != OBJECT_FUTEX &&
+		place_at(tracker, wait->stack) != PLACE_BUSY);
 }
 
 static bool is_idle(const struct idle_tracker *tracker, const struct thread *thread,

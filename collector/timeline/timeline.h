@@ -193,7 +193,7 @@ struct wait {
 	enum call_result result;
 	uint32_t object, mutex, stack;
 	uint64_t timeout_ns; /* 0: none */
-	uint64_t calls;      /* 1, or more for a run of yields with no work between them */
+	uint64_t calls;      /* 1, or more for a run of yields, or between two looks */
 	bool carried;        /* began before the window or a gap */
 	bool unfinished;     /* still waiting where its thread, the window or a gap cut it */
 	bool idle;           /* for work, or to be told to stop: it delays nobody */

@@ -241,7 +241,7 @@ void waits_begin(struct wait_tracker *tracker, struct thread *thread, const stru
 		wait->object = object_table_at(tracker->objects, event->object);
 	if (wait->info.class == WAIT_CONDITION && event->other)
 		wait->mutex = object_table_at(tracker->objects, event->other);
-	if (wait->info.class == WAIT_CONDITION && event->call != CALL_pthread_cond_wait)
+	if (timeout && (wait->info.class == WAIT_CONDITION || wait->info.sampled))
 		wait->info.for_gil = object_is_gil(
 			definitions_object(tracker->channels->definitions, event->object));
 	if (wait->info.class == WAIT_BARRIER)
@@ -267,6 +267,8 @@ void waits_end(struct wait_tracker *tracker, struct thread *thread, const struct
 		return;
 	struct wait *info = &thread->wait.info;
 	info->result = event->result <= RESULT_FAILED ? event->result : RESULT_FAILED;
+	if (info->sampled && event->value_count)
+		info->calls = CLAMP(event->values[0], 1, UINT32_MAX);
 	states_cut_at_return(thread, event->time);
 	if (event->stack && event->stack != info->stack) {
 		info->stack = event->stack;

@@ -48,6 +48,7 @@ struct run {
 	enum argument_policy arguments; /* what has been done to it */
 	enum run_ending ending;
 	int ending_code;
+	bool has_crashed_child;
 	bool is_attached;  /* to a process that was running: there was no preload */
 	bool is_cut_short; /* the recording ended before it was meant to; a warning says why */
 	char *weft_version;

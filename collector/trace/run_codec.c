@@ -108,6 +108,8 @@ char *run_encode(const struct run *run)
 	json_object_set_new(json, "arguments", json_string(argument_policy_names[run->arguments]));
 	json_object_set_new(json, "ending", json_integer(run->ending));
 	json_object_set_new(json, "ending_code", json_integer(run->ending_code));
+	if (run->has_crashed_child)
+		json_object_set_new(json, "crashed_child", json_true());
 	json_object_set_new(json, "cut_short", json_boolean(run->is_cut_short));
 	json_object_set_new(json, "attached", json_boolean(run->is_attached));
 	return json_dumps(json, JSON_COMPACT);
@@ -200,6 +202,7 @@ struct run *run_decode(const char *text, size_t size)
 	add_command(run, json);
 	run->ending = (enum run_ending)number_at(json, "ending", ENDING_VANISHED);
 	run->ending_code = (int)number_at(json, "ending_code", UINT8_MAX);
+	run->has_crashed_child = flag_at(json, "crashed_child");
 	run->is_cut_short = flag_at(json, "cut_short");
 	run->is_attached = flag_at(json, "attached");
 	run->weft_version = text_at(json, "weft_version");

@@ -70,6 +70,7 @@ static void add_ending(struct run *all, const struct run *run)
 		all->ending = run->ending;
 		all->ending_code = run->ending_code;
 	}
+	all->has_crashed_child |= run->has_crashed_child;
 	all->is_cut_short |= run->is_cut_short;
 }
 

@@ -65,6 +65,7 @@ static struct waiting *add_wait(GHashTable *table, uint32_t key, const struct wa
 
 	waiting->many_threads |=
 		waiting->count && waiting->worst.thread_index != wait->thread->index;
+	waiting->count += wait->sampled ? wait->calls - 1 : 0;
 	if (!waiting->count++ || length > waiting->worst.end - waiting->worst.begin)
 		waiting->worst = (struct instance){wait->begin, wait->end, wait->thread->index};
 	waiting->ns += length;
@@ -147,7 +148,8 @@ static void on_wait(void *context, const struct wait *wait)
 	if (wait->thread->selected && is_blocking(wait))
 		add_wait(evidence->blocking, wait->stack, wait);
 	/* A poller for work is idle, and yet may be late for it. */
-	if (wait->thread->selected && wait->cause == CAUSE_TIMER && wait->class != WAIT_LOCK)
+	if (wait->thread->selected && wait->cause == CAUSE_TIMER && wait->class != WAIT_LOCK &&
+	    !wait->sampled)
 		add_timer(evidence, wait);
 	if (!wait->thread->selected || wait->idle)
 		return;

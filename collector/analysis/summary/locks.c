@@ -177,18 +177,15 @@ static void on_wait(void *context, const struct wait *wait)
 	struct lock_row *row = &lock->row;
 	struct site_row *waiter = sites_row(sites, &row->waiters, wait->stack, 0);
 	uint64_t ns = wait->end - wait->begin;
-	bool timed_out = !wait->unfinished && wait->result == RESULT_TIMED_OUT;
 
 	lock->waiting -= lock->waiting > 0;
 	site_add(waiter, wait->thread->index, ns);
-	/* The rounds of a wait for the GIL are pieces of one. */
-	if (pieces_add(locks->cut_waits, &row->waits, wait->thread->index, wait->object,
-		       wait->carried || wait->for_gil,
-		       wait->unfinished || (wait->for_gil && timed_out), ns))
+	waiter->count += wait->calls - 1;
+	if (pieces_add_wait(locks->cut_waits, &row->waits, wait))
 		waiter->count -= waiter->count > 1;
 	else
-		row->contentions++;
-	row->timeouts += timed_out;
+		row->contentions += wait->calls;
+	row->timeouts += !wait->unfinished && wait->result == RESULT_TIMED_OUT;
 	row->wait_ns += ns;
 	row->is_sampled |= wait->sampled || wait->for_gil;
 	if (wait->for_gil)

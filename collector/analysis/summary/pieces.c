@@ -32,3 +32,17 @@ bool pieces_add(GHashTable *cut, struct histogram *histogram, uint32_t thread_in
 	histogram_add(histogram, ns + (continues ? earlier_ns : 0));
 	return continues;
 }
+
+bool pieces_add_wait(GHashTable *cut, struct histogram *histogram, const struct wait *wait)
+{
+	uint64_t ns = wait->end - wait->begin;
+	/* The rounds of a wait for the GIL are pieces of one. */
+	bool goes_on = wait->unfinished || (wait->for_gil && wait->result == RESULT_TIMED_OUT);
+
+	if (wait->sampled && wait->calls > 1) {
+		histogram_add_many(histogram, ns / wait->calls, (uint32_t)wait->calls);
+		return false;
+	}
+	return pieces_add(cut, histogram, wait->thread->index, wait->object,
+			  wait->carried || wait->for_gil, goes_on, ns);
+}

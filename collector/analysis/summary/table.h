@@ -77,3 +77,5 @@ uint64_t pieces_join(GHashTable *cut, uint32_t thread_index, uint32_t subject, b
 /* Adds a piece to a histogram, or lengthens the earlier ones there. Returns true for the latter. */
 bool pieces_add(GHashTable *cut, struct histogram *histogram, uint32_t thread_index,
 		uint32_t subject, bool carried, bool unfinished, uint64_t ns);
+/* The same for a wait. One that stands for several between two looks is that many equal ones. */
+bool pieces_add_wait(GHashTable *cut, struct histogram *histogram, const struct wait *wait);

@@ -49,8 +49,7 @@ static void on_wait(void *context, const struct wait *wait)
 	site_add(&row->site, wait->thread->index, ns);
 	row->idle_ns += wait->idle ? ns : 0;
 	row->ns_estimated |= wait->sampled;
-	if (pieces_add(waits->cut_waits, &row->waits, wait->thread->index, wait->object,
-		       wait->carried, wait->unfinished, ns)) {
+	if (pieces_add_wait(waits->cut_waits, &row->waits, wait)) {
 		row->site.count--;
 		row->unfinished -= row->unfinished > 0;
 	}

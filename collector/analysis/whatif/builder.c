@@ -176,6 +176,7 @@ static struct step step_of_wait(struct builder *builder, const struct wait *wait
 				     .for_room = wait->for_room,
 				     .for_gil = wait->for_gil,
 				     .for_child = call_info(wait->call)->role == ROLE_CHILD_WAIT,
+				     .idle = wait->idle,
 				     .loops = wait->calls > 1}};
 
 	/* It left an OpenMP barrier to run a task, and will be back. */

@@ -79,6 +79,10 @@ static double scale_strand(const struct plan *plan, const struct change *change,
 				       : step->stack ? shares_has_stack(shares, step->stack)
 						     : sampled;
 			double ns = step->wait.blocked_ns + step->wait.overhead_ns;
+			/* Input comes no sooner because the code that waits for it is faster. */
+			if (step->wait.idle && step->wait.cause != CAUSE_TIMER &&
+			    step->wait.class != WAIT_SLEEP)
+				share = 0;
 			costs[i].blocked_ns = (float)(ns * (1 - change->saving * share));
 		}
 		depth += nesting_of(plan->graph, change, step);

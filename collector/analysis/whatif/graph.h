@@ -32,7 +32,8 @@ struct step_wait {
 	uint32_t round;                /* at a barrier */
 	float blocked_ns, overhead_ns; /* off the core, and on it */
 	uint8_t class, cause, call;    /* enum wait_class, enum wait_cause, enum call */
-	bool unfinished : 1, timed_out : 1, for_room : 1, for_child : 1, loops : 1, for_gil : 1;
+	bool unfinished : 1, timed_out : 1, for_room : 1, for_child : 1, loops : 1, for_gil : 1,
+		idle : 1;
 };
 
 struct step {

@@ -32,7 +32,9 @@ void describe_locking(struct prose *prose, const struct finding *finding)
 	    "Locking itself is costly: %s takes %s with hardly any contention, %s in all. That is "
 	    "about %.0f%% of the CPU time under weft, which adds to each. Take it once for a "
 	    "batch, or keep the data for each thread.",
-	    phrase_frame(prose, finding->site), phrase_object(prose, finding->object),
+	    phrase_frame(prose, finding->site),
+	    finding->lock.row->lock_count > 1 ? finding->subject
+					      : phrase_object(prose, finding->object),
 	    phrase_count(prose, finding->lock.row->acquisitions, "time"),
 	    100 * finding->cost_share);
 }

@@ -209,9 +209,11 @@ json_t *json_wait_row(const struct summary *summary, const void *row, unsigned t
 	json_put_count(json, "mutex_wait_ns",
 		       wait->class == WAIT_CONDITION && summary->locks ? wait->mutex_wait_ns
 								       : UNMEASURED);
-	put_spread(json, "wait", &wait->waits, false);
+	bool is_sampled = wait->ns_estimated && wait->class != WAIT_YIELD;
+	put_spread(json, "wait", &wait->waits, is_sampled);
 	put_site(json, summary, &wait->site, "wait_ns");
 	json_mark_estimate(json, "wait_ns", wait->ns_estimated);
+	json_mark_estimate(json, "count", is_sampled);
 	json_put_count(json, "runs", wait->class == WAIT_YIELD ? wait->waits.count : UNMEASURED);
 	json_put(json, "wakers", json_rows(summary, wait->wakers, top, site_row));
 	return json;

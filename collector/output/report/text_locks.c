@@ -31,7 +31,7 @@ static void put_times(const struct text_report *report, const struct lock_row *l
 	struct sheet *sheet = report->sheet;
 	const struct histogram *histogram = waits ? &lock->waits : &lock->holds;
 	bool has_losses = report->summary->totals.lost_events > 0 || lock->is_sampled;
-	bool is_sampled = !waits && lock->holds_estimated;
+	bool is_sampled = waits ? lock->is_sampled : lock->holds_estimated;
 	const char *total =
 		sheet_estimate(sheet, has_losses || is_sampled,
 			       sheet_duration(sheet, waits ? lock->wait_ns : lock->hold_ns));
@@ -46,7 +46,9 @@ static void put_times(const struct text_report *report, const struct lock_row *l
 		  waits ? "wait" : "hold", total,
 		  sheet_estimate(sheet, is_sampled, text_percentile(report, histogram, 0.5)),
 		  sheet_estimate(sheet, is_sampled, text_percentile(report, histogram, 0.99)),
-		  is_sampled && histogram->count ? sheet_format(sheet, "≥%s", longest) : longest);
+		  is_sampled && waits              ? sheet_estimate(sheet, true, longest)
+		  : is_sampled && histogram->count ? sheet_format(sheet, "≥%s", longest)
+						   : longest);
 }
 
 /* What kept a holder off its core, where that was a fair part of the waiting that it caused. */

@@ -83,7 +83,9 @@ static const char *cost_of(const struct text_report *report)
 	if (!*text)
 		return "";
 	double whole = share * (1 + (double)run->collector_cpu_ns / (double)run->overhead_ns);
-	if (!(whole >= NOTABLE_OVERHEAD))
+	double recorded_ns = (double)report->summary->totals.recorded_ns;
+	if (!(whole >= NOTABLE_OVERHEAD) ||
+	    (double)(run->overhead_ns + run->collector_cpu_ns) < NOTABLE_OVERHEAD * recorded_ns)
 		return sheet_format(sheet, "weft's own overhead: %s.", text);
 	return sheet_format(sheet,
 			    "weft's own overhead: %s; %.0f%% together. Threads that wait for one "

@@ -62,6 +62,7 @@ static void put_wait(const struct text_report *report, const struct wait_row *ro
 	const char *caller = text_callers(report, row->site.stack, 1);
 	const char *call = sheet_styled(sheet, STYLE_CYAN, call_info(row->call)->name);
 	const char *place = text_place(report, row->site.stack), *notes = "";
+	bool is_sampled = row->ns_estimated && row->class != WAIT_YIELD;
 
 	if (sheet_width_of(call) + sheet_width_of(place) + FIGURES_WIDTH > sheet->terminal.width) {
 		place = text_site(report, row->site.stack);
@@ -92,10 +93,10 @@ static void put_wait(const struct text_report *report, const struct wait_row *ro
 	sheet_row(sheet,
 		  sheet_format(sheet, "  %s",
 			       row->site.stack ? sheet_join(sheet, call, " in ", place) : call),
-		  sheet_count(sheet, row->site.count),
+		  sheet_estimate(sheet, is_sampled, sheet_count(sheet, row->site.count)),
 		  sheet_estimate(sheet, row->ns_estimated, sheet_duration(sheet, row->site.ns)),
-		  text_percentile(report, &row->waits, 0.5),
-		  text_percentile(report, &row->waits, 1));
+		  sheet_estimate(sheet, is_sampled, text_percentile(report, &row->waits, 0.5)),
+		  sheet_estimate(sheet, is_sampled, text_percentile(report, &row->waits, 1)));
 	if (*notes)
 		sheet_line(sheet, "      %s", notes);
 }

@@ -101,18 +101,37 @@ static int read_line(const char *path, char *line, size_t size)
 	return error;
 }
 
+/* Its two futexes lie side by side, and a waiter sets the second bit of either. */
+static void read_rwlock(int memory, struct blocked_thread *thread)
+{
+	uint64_t address =
+		(thread->futex & ~UINT64_C(7)) - offsetof(pthread_rwlock_t, __data.__wrphase_futex);
+	pthread_rwlock_t lock;
+
+	if (pread(memory, &lock, sizeof lock, (off_t)address) != sizeof lock ||
+	    lock.__data.__pad3 || lock.__data.__pad4)
+		return;
+	thread->rwlock = address;
+	thread->owner = (uint32_t)lock.__data.__cur_writer;
+}
+
 static void read_futex(int memory, const uint64_t *arguments, struct blocked_thread *thread)
 {
 	int command = (int)arguments[1] & FUTEX_CMD_MASK;
+	uint32_t expected = (uint32_t)arguments[2];
+	bool is_robust = (expected & ~(uint32_t)FUTEX_TID_MASK) == FUTEX_WAITERS;
 	pthread_mutex_t mutex;
 
 	thread->futex = arguments[0];
 	thread->has_timeout = arguments[3] != 0;
-	thread->is_lock = command == FUTEX_LOCK_PI ||
-			  (command == FUTEX_WAIT && (uint32_t)arguments[2] == CONTENDED);
-	if (thread->is_lock &&
-	    pread(memory, &mutex, sizeof mutex, (off_t)thread->futex) == sizeof mutex)
+	if (command == FUTEX_WAIT_BITSET && (expected & ~1U) == CONTENDED)
+		read_rwlock(memory, thread);
+	if (command != FUTEX_LOCK_PI && !is_robust &&
+	    (command != FUTEX_WAIT || expected != CONTENDED))
+		return;
+	if (pread(memory, &mutex, sizeof mutex, (off_t)thread->futex) == sizeof mutex)
 		thread->owner = (uint32_t)mutex.__data.__owner;
+	thread->is_lock = !is_robust || thread->owner == (expected & FUTEX_TID_MASK);
 }
 
 static bool has_same_stack(int memory, const struct blocked_thread *thread)
@@ -137,6 +156,8 @@ int blocked_thread_read(uint32_t pid, uint32_t tid, struct blocked_thread *threa
 
 	if (error || rest == line)
 		return error ?: EAGAIN;
+	if (number < 0 && g_ascii_toupper(thread_state_letter(pid, tid)) == 'T')
+		return EINTR;
 	for (int i = 0; number >= 0 && i < ARGUMENT_COUNT; i++)
 		arguments[i] = g_ascii_strtoull(rest, &rest, 16);
 	memset(thread, 0, offsetof(struct blocked_thread, stack));
@@ -158,15 +179,36 @@ int blocked_thread_read(uint32_t pid, uint32_t tid, struct blocked_thread *threa
 	return error;
 }
 
-int thread_core(uint32_t pid, uint32_t tid)
+/* From the bracket that ends the name. */
+static char **stat_fields(uint32_t pid, uint32_t tid)
 {
 	g_autofree char *stat = machine_read("/proc/%u/task/%u/stat", pid, tid);
 	const char *name_end = stat ? strrchr(stat, ')') : NULL;
-	g_auto(GStrv) fields = g_strsplit(name_end ?: "", " ", -1);
+
+	return g_strsplit(name_end ?: "", " ", -1);
+}
+
+char thread_state_letter(uint32_t pid, uint32_t tid)
+{
+	g_auto(GStrv) fields = stat_fields(pid, tid);
+
+	return *(g_strv_length(fields) > 1 ? fields[1] : "");
+}
+
+int thread_core(uint32_t pid, uint32_t tid)
+{
+	g_auto(GStrv) fields = stat_fields(pid, tid);
 
 	if (g_strv_length(fields) <= PROCESSOR_FIELD || *fields[1] != 'R')
 		return -1;
 	return (int)g_ascii_strtoll(fields[PROCESSOR_FIELD], NULL, 10);
+}
+
+uint64_t thread_run_count(uint32_t pid, uint32_t tid)
+{
+	g_autofree char *schedstat = machine_read("/proc/%u/task/%u/schedstat", pid, tid);
+
+	return g_ascii_strtoull(strrchr(schedstat ?: "", ' ') ?: "", NULL, 10);
 }
 
 uint32_t thread_own_tid(uint32_t pid, uint32_t tid)

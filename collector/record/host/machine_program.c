@@ -15,7 +15,7 @@
 #define OWN_MACHINE EM_AARCH64
 #endif
 
-#define UNSEEN "its locks, waits and counters are not recorded"
+#define UNSEEN "its locks and waits are only sampled, and it has no counters"
 
 enum {
 	MOST_INTERPRETERS = 4, /* as in the kernel */
@@ -67,7 +67,7 @@ static const char *inspect_elf(Elf *elf, int fd, const char *path)
 	/* The loader asks for no loader, yet preloads into the program that it is given. */
 	if (!loader && !g_str_has_prefix(name, "ld-") && strcmp(name, "ld.so") != 0)
 		return "is statically linked and cannot load libweft.so: " UNSEEN
-		       ". Link it dynamically to see them";
+		       ". Link it dynamically to see all";
 	if (loader && strstr(loader, "ld-musl"))
 		return "uses musl, and libweft.so needs glibc: " UNSEEN;
 	return NULL;

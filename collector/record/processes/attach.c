@@ -1,5 +1,6 @@
 #include "record/processes/attach.h"
 
+#include "base/proc_file.h"
 #include "record/host/blocked_thread.h"
 #include "record/host/machine.h"
 
@@ -50,12 +51,11 @@ bool attach_check(pid_t pid, GError **error)
 
 char **attach_command(pid_t pid)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/cmdline", pid), *text = NULL;
-	GPtrArray *words = g_ptr_array_new();
 	gsize length = 0;
+	g_autofree char *text = proc_file_shared(pid, "cmdline", &length);
+	GPtrArray *words = g_ptr_array_new();
 
-	g_file_get_contents(path, &text, &length, NULL);
-	for (gsize at = 0; at < length; at += strlen(text + at) + 1)
+	for (gsize at = 0; text && at < length; at += strlen(text + at) + 1)
 		if (text[at])
 			g_ptr_array_add(words, g_strdup(text + at));
 	g_ptr_array_add(words, NULL);
@@ -104,7 +104,7 @@ static void adopt_threads(struct process_table *processes, struct tracked_proces
 						? NULL
 						: machine_read("/proc/%u/task/%u/comm",
 							       process->definition.pid, tid);
-		if (name)
+		if (name && thread_state_letter(process->definition.pid, tid) != 'Z')
 			processes_name_thread(
 				processes,
 				processes_start_thread(processes, process, tid, NULL, false), name);

@@ -1,5 +1,6 @@
 #include "record/processes/process_table.h"
 
+#include "base/secrets.h"
 #include "record/host/machine.h"
 #include "record/host/sockets.h"
 #include "record/processes/channels.h"
@@ -315,8 +316,15 @@ static void set_name(struct process_table *table, struct tracked_thread *thread,
 }
 
 void processes_name_thread(struct process_table *table, struct tracked_thread *thread,
-			   const char *name)
+			   const char *given)
 {
+	/* A process's title, which may hold a password, becomes the name of its first thread. */
+	bool is_title = thread->tid == thread->process->definition.pid && strpbrk(given, ":=") &&
+			table->sink->run->arguments != ARGUMENTS_ALL;
+	g_autofree char *valid = is_title ? g_utf8_make_valid(given, -1) : NULL;
+	g_autofree char *masked = is_title ? secrets_mask_within(valid) : NULL;
+	const char *name = masked ?: given;
+
 	set_name(table, thread, sink_intern_string(table->sink, name));
 	if (!*thread->process->definition.name)
 		processes_redefine_process(table, thread->process, name,

@@ -54,6 +54,7 @@ struct look {
 
 	uint64_t round;      /* of the latest try */
 	uint64_t blocked_at; /* outside a wrapper; 0 while it is not */
+	uint64_t run_count;  /* at that try, where there are no switch records */
 	bool is_denied;
 	bool was_paused; /* when it blocked, so that a wrapper may have told nothing */
 	uint8_t waits;   /* the call of its open wait, which has the next two */

@@ -106,6 +106,21 @@ static void note_ending(struct watch_table *table, const struct watch *watch)
 		run->ending = ENDING_VANISHED;
 }
 
+static void note_if_crashed(struct watch_table *table, const struct watch *watch)
+{
+	int status = 0;
+	int signal = wait_status_of(watch->pid, watch->pidfd, &status) && WIFSIGNALED(status)
+			     ? WTERMSIG(status)
+			     : 0;
+
+	if (signal != SIGSEGV && signal != SIGBUS && signal != SIGILL && signal != SIGFPE &&
+	    signal != SIGABRT)
+		return;
+	table->sink->run->has_crashed_child = true;
+	run_warn(table->sink->run, "A child process was killed by signal %d (%s).", signal,
+		 g_strsignal(signal));
+}
+
 /* The clock is read last: we may be preempted, and all its records must lie before that time. */
 static void note_if_dead(struct watch_table *table, struct watch *watch)
 {
@@ -113,6 +128,8 @@ static void note_if_dead(struct watch_table *table, struct watch *watch)
 		return;
 	if (watch->pid == table->first_pid && !table->first_has_died)
 		note_ending(table, watch);
+	else if (!watch->has_left)
+		note_if_crashed(table, watch);
 	watch->died = recording_clock_now(&table->session->clock);
 }
 

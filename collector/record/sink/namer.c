@@ -40,15 +40,15 @@ struct known_frame {
 	bool is_wrapper;
 };
 
-/* The frames that an object can be named after: the stack's site, and its caller. */
+/* The frames that an object can be named after: the stack's site, and two callers; or 0. */
 struct site {
-	uint32_t frame, caller;
+	uint32_t frames[3];
 };
 
 /* A site that makes objects for several callers is a helper, and the callers tell them apart. */
 struct maker {
 	uint64_t frame;
-	uint32_t first_caller;
+	uint32_t first_callers[2];
 	bool is_helper;
 	GArray *objects; /* the ids of those named after it so far */
 };
@@ -232,6 +232,7 @@ static void define_stack(struct namer *namer, const struct job *job)
 {
 	uint32_t frames[MAX_DEPTH];
 	struct site site = {0};
+	size_t named = 0;
 	struct stack stack = {.extent = job->extent, .frames = frames};
 
 	for (size_t i = depth_of_our_try(namer, job); i < job->count; i++) {
@@ -242,13 +243,14 @@ static void define_stack(struct namer *namer, const struct job *job)
 		}
 		for (uint32_t j = 0; j < place->count; j++) {
 			frames[stack.depth++] = place->frames[j];
-			if (!site.caller && !frame_by_id(namer, place->frames[j])->is_wrapper)
-				*(site.frame ? &site.caller : &site.frame) = place->frames[j];
+			if (named < G_N_ELEMENTS(site.frames) &&
+			    !frame_by_id(namer, place->frames[j])->is_wrapper)
+				site.frames[named++] = place->frames[j];
 		}
 	}
 	trace_writer_define_stack(namer->writer, job->id, &stack);
 	g_array_set_size(namer->sites, MAX(namer->sites->len, job->id + 1));
-	site.frame = site.frame || !stack.depth ? site.frame : frames[0];
+	site.frames[0] = named || !stack.depth ? site.frames[0] : frames[0];
 	g_array_index(namer->sites, struct site, job->id) = site;
 }
 
@@ -258,41 +260,54 @@ static struct site site_of(const struct namer *namer, uint32_t stack)
 					 : (struct site){0};
 }
 
+static uint32_t telling_frame(struct namer *namer, uint32_t id, const struct object *object);
+
+/* NOLINTNEXTLINE(misc-no-recursion): once for each frame of a site. */
 static void rename_after_callers(struct namer *namer, const struct maker *maker)
 {
 	for (guint i = 0; i < maker->objects->len; i++) {
 		uint32_t id = g_array_index(maker->objects, uint32_t, i);
-		struct object *object = g_hash_table_lookup(namer->made, GUINT_TO_POINTER(id));
-		if (!object || site_of(namer, object->stack).frame != maker->frame)
+		g_autofree struct object *object = NULL;
+		if (!g_hash_table_steal_extended(namer->made, GUINT_TO_POINTER(id), NULL,
+						 (void **)&object))
 			continue;
 		g_autofree char *name = frame_describe(
-			&frame_by_id(namer, site_of(namer, object->stack).caller)->frame);
+			&frame_by_id(namer, telling_frame(namer, id, object))->frame);
 		object->name = name;
 		trace_writer_define_object(namer->writer, id, object);
-		g_hash_table_remove(namer->made, GUINT_TO_POINTER(id));
 	}
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion) */
 static uint32_t telling_frame(struct namer *namer, uint32_t id, const struct object *object)
 {
 	struct site site = site_of(namer, object->stack);
+	size_t level = 0;
 
-	if (!site.caller || !object_kind_is_lock(object->kind))
-		return site.frame;
-	struct maker *maker = pair_table_entry(namer->makers, site.frame, sizeof *maker);
-	if (!maker->objects)
-		*maker = (struct maker){site.frame, site.caller,
-					.objects = g_array_new(FALSE, FALSE, sizeof id)};
-	if (!maker->is_helper && maker->first_caller != site.caller) {
-		maker->is_helper = true;
-		rename_after_callers(namer, maker);
+	for (; level < 2 && site.frames[level + 1] && object_kind_is_lock(object->kind); level++) {
+		uint32_t caller = site.frames[level + 1], next = level ? 0 : site.frames[2];
+		struct maker *maker =
+			pair_table_entry(namer->makers, site.frames[level], sizeof *maker);
+		if (!maker->objects)
+			*maker = (struct maker){site.frames[level],
+						{caller, next},
+						.objects = g_array_new(FALSE, FALSE, sizeof id)};
+		if (!maker->is_helper &&
+		    (maker->first_callers[0] != caller ||
+		     (next && maker->first_callers[1] && maker->first_callers[1] != next))) {
+			maker->is_helper = true;
+			rename_after_callers(namer, maker);
+		}
+		if (maker->is_helper)
+			continue;
+		if (maker->objects->len < MOST_RENAMED) {
+			g_array_append_val(maker->objects, id);
+			g_hash_table_insert(namer->made, GUINT_TO_POINTER(id),
+					    g_memdup2(object, sizeof *object));
+		}
+		break;
 	}
-	if (!maker->is_helper && maker->objects->len < MOST_RENAMED) {
-		g_array_append_val(maker->objects, id);
-		g_hash_table_insert(namer->made, GUINT_TO_POINTER(id),
-				    g_memdup2(object, sizeof *object));
-	}
-	return maker->is_helper ? site.caller : site.frame;
+	return site.frames[level];
 }
 
 /* CPython keeps no other conditions in the variable that holds its state. */
@@ -382,9 +397,10 @@ void namer_finish(struct namer *namer, struct run *run)
 		lacks_map |= !is_named;
 	}
 	if (lacks_map && !has_names)
-		run_warn(run,
-			 "Generated code has no names, since there is no /tmp/perf-PID.map. Run "
-			 "Java with -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions "
-			 "-XX:+DumpPerfMapAtExit (or `jcmd PID Compiler.perfmap`), Node with "
-			 "--perf-basic-prof, or .NET with DOTNET_PerfMapEnabled=1.");
+		run_warn(run, "Generated code has no names, since there was no /tmp/perf-PID.map "
+			      "when the recording ended. Run "
+			      "Java with -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions "
+			      "-XX:+DumpPerfMapAtExit, or if it runs on, `jcmd PID "
+			      "Compiler.perfmap` before the end; Node with "
+			      "--perf-basic-prof; or .NET with DOTNET_PerfMapEnabled=1.");
 }

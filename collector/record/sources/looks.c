@@ -19,10 +19,11 @@ enum {
 	DENIED_PART = 20,
 };
 
-/* A mutex that a look has found held. Its holder is known only while someone waits. */
+/* A lock that a look has found held. Its holder is known only while someone waits. */
 struct awaited_lock {
 	uint64_t object;
 	uint32_t waiters, holder_tid, holder_id;
+	bool is_rwlock;
 };
 
 struct looks {
@@ -72,6 +73,9 @@ static uint32_t read_stack(struct looks *looks, struct tracked_thread *thread)
 	int error = blocked_thread_read(thread->process->definition.pid, thread->tid, &looks->seen);
 
 	thread->look.is_denied = error == EACCES;
+	if (error == EINTR)
+		run_warn(looks->sink->run, "The program was stopped for a time, by a signal or a "
+					   "debugger. That time shows as unexplained.");
 	if (error || !stacks_locate(thread->process, seen->ip).module)
 		return 0;
 	bool may_be_wrapped = call_info(seen->call)->group != GROUP_SWITCH &&
@@ -82,23 +86,48 @@ static uint32_t read_stack(struct looks *looks, struct tracked_thread *thread)
 			      may_be_wrapped);
 }
 
+static bool takes_lock(enum call call)
+{
+	return call == CALL_pthread_mutex_lock || call == CALL_pthread_rwlock_wrlock;
+}
+
+/* A lock is known by its holder, or from an earlier look. */
+static enum object_kind kind_awaited(const struct blocked_thread *seen,
+				     struct tracked_process *process, bool has_holder)
+{
+	if (seen->rwlock && (has_holder || objects_kind_at(process, seen->rwlock) == OBJECT_RWLOCK))
+		return OBJECT_RWLOCK;
+	if (seen->is_lock)
+		return has_holder || objects_kind_at(process, seen->futex) == OBJECT_MUTEX
+			       ? OBJECT_MUTEX
+			       : OBJECT_FUTEX;
+	/* Where a condition lies in a variable, that may have a name, as Python's GIL has. */
+	return seen->has_timeout && !process->definition.traced &&
+			       stacks_locate(process, seen->futex).module
+		       ? OBJECT_CONDITION
+		       : OBJECT_NONE;
+}
+
 static void name_lock(struct looks *looks, struct tracked_thread *thread, uint64_t now)
 {
+	const struct blocked_thread *seen = &looks->seen;
 	struct look *look = &thread->look;
 	struct tracked_process *process = thread->process;
-	uint64_t address = looks->seen.futex;
 	struct tracked_thread *owner =
-		process->definition.traced ? NULL : find_owner(process, looks->seen.owner);
-	bool is_mutex = (owner && owner != thread) ||
-			(looks->seen.is_lock && objects_kind_at(process, address) == OBJECT_MUTEX);
+		process->definition.traced ? NULL : find_owner(process, seen->owner);
+	bool has_holder = owner && owner != thread;
+	enum object_kind kind = kind_awaited(seen, process, has_holder);
 
-	look->call = is_mutex ? CALL_pthread_mutex_lock : look->call;
-	/* A condition's futex lies inside it, and only the stack says what that is. */
-	look->object = looks->seen.is_lock ? objects_use(process, address,
-							 is_mutex ? OBJECT_MUTEX : OBJECT_FUTEX,
-							 look->stack, false)
-					   : 0;
-	look->holder_tid = is_mutex && owner != thread && owner ? owner->tid : 0;
+	look->call = kind == OBJECT_MUTEX    ? CALL_pthread_mutex_lock
+		     : kind == OBJECT_RWLOCK ? CALL_pthread_rwlock_wrlock
+					     : look->call;
+	/* A condition's two futexes lie side by side. */
+	look->object = objects_use(process,
+				   kind == OBJECT_RWLOCK      ? seen->rwlock
+				   : kind == OBJECT_CONDITION ? seen->futex & ~UINT64_C(7)
+							      : seen->futex,
+				   kind, look->stack, false);
+	look->holder_tid = takes_lock(look->call) && has_holder ? owner->tid : 0;
 	if (!look->holder_tid)
 		return;
 	uint32_t stack = read_stack(looks, owner);
@@ -135,13 +164,14 @@ static void emit_hold(struct looks *looks, const struct awaited_lock *lock, enum
 {
 	const struct tracked_thread *holder =
 		processes_find_thread(looks->processes, lock->holder_tid);
+	uint8_t take = lock->is_rwlock ? CALL_pthread_rwlock_wrlock : CALL_pthread_mutex_lock;
+	uint8_t give = lock->is_rwlock ? CALL_pthread_rwlock_unlock : CALL_pthread_mutex_unlock;
 
 	if (holder && holder->id == lock->holder_id)
 		sink_emit(looks->sink,
 			  &(struct event){.kind = (uint8_t)kind,
 					  .thread = holder->id,
-					  .call = kind == EVENT_ACQUIRE ? CALL_pthread_mutex_lock
-									: CALL_pthread_mutex_unlock,
+					  .call = kind == EVENT_ACQUIRE ? take : give,
 					  .flags = FLAG_LATE,
 					  .object = (uint32_t)lock->object,
 					  .stack = holder->look.holding_stack
@@ -168,10 +198,11 @@ static void begin_wait(struct looks *looks, struct tracked_thread *thread)
 	look->waits = look->call;
 	look->awaited = look->object;
 	look->awaited_stack = look->stack;
-	if (look->call == CALL_pthread_mutex_lock) {
+	if (takes_lock(look->call)) {
 		struct awaited_lock *lock =
 			pair_table_entry(looks->locks, look->object, sizeof *lock);
 		lock->waiters++;
+		lock->is_rwlock = look->call == CALL_pthread_rwlock_wrlock;
 		if (lock->holder_id == thread->id) {
 			emit_hold(looks, lock, EVENT_RELEASE);
 			lock->holder_id = 0;
@@ -187,7 +218,8 @@ static void begin_wait(struct looks *looks, struct tracked_thread *thread)
 					       .value = look->has_timeout ? SOME_TIMEOUT : 0});
 }
 
-void looks_end_wait(struct looks *looks, struct tracked_thread *thread)
+/* `count` is how many waits it stands for. */
+static void end_wait(struct looks *looks, struct tracked_thread *thread, uint64_t count)
 {
 	struct look *look = &thread->look;
 
@@ -197,7 +229,7 @@ void looks_end_wait(struct looks *looks, struct tracked_thread *thread)
 	if (!look->waits)
 		return;
 	struct awaited_lock *lock =
-		look->waits == CALL_pthread_mutex_lock
+		takes_lock(look->waits)
 			? g_hash_table_lookup(looks->locks, &(uint64_t){look->awaited})
 			: NULL;
 	if (lock)
@@ -205,12 +237,19 @@ void looks_end_wait(struct looks *looks, struct tracked_thread *thread)
 	sink_emit(looks->sink, &(struct event){.kind = EVENT_WAIT_END,
 					       .thread = thread->id,
 					       .call = look->waits,
-					       .object = look->awaited});
+					       .object = look->awaited,
+					       .values = &count,
+					       .value_count = count > 1});
 	look->waits = CALL_none;
 	if (lock && --lock->waiters)
 		emit_hold(looks, lock, EVENT_ACQUIRE);
 	else if (lock)
 		g_hash_table_remove(looks->locks, lock);
+}
+
+void looks_end_wait(struct looks *looks, struct tracked_thread *thread)
+{
+	end_wait(looks, thread, 1);
 }
 
 static void begin_exact_wait(struct looks *looks, struct tracked_thread *thread)
@@ -261,12 +300,18 @@ static void poll_thread(struct looks *looks, struct tracked_thread *thread)
 
 	if (thread->wait.is_open || (has_switches && (!look->blocked_at || look->waits)))
 		return;
+	uint64_t count_before = look->run_count;
+	if (!has_switches)
+		look->run_count = thread_run_count(thread->process->definition.pid, thread->tid);
+	uint64_t wakes = excess(look->run_count, count_before);
+	if (look->waits && !wakes && look->run_count)
+		return;
 	bool is_blocked = take_look(looks, thread);
-	if (look->waits && is_blocked && look->stack == look->awaited_stack &&
+	if (look->waits && is_blocked && !wakes && look->stack == look->awaited_stack &&
 	    look->object == look->awaited && !look->holder_tid)
 		return;
 	if (!has_switches)
-		looks_end_wait(looks, thread);
+		end_wait(looks, thread, wakes);
 	if (is_blocked)
 		begin_wait(looks, thread);
 }
