@@ -23,7 +23,7 @@
 	X(ALLOC, "alloc", false, "calls, bytes and time in the allocator")                         \
 	X(OPENMP, "openmp", true, "parallel regions, barriers, critical sections and locks")       \
 	X(MPI, "mpi", true, "MPI's blocking calls")                                                \
-	X(KERNEL, "kernel", false, "the kernel's own wake-ups; needs CAP_PERFMON")
+	X(KERNEL, "kernel", false, "the kernel's own wake-ups and stacks; needs CAP_PERFMON")
 
 enum event_group {
 #define X(id, ...) GROUP_##id,

@@ -21,7 +21,7 @@ struct diff_wait {
 struct diff_requests {
 	const struct request_row *old, *new;
 	GPtrArray *waits; /* struct diff_wait, the largest change first; running is one of them */
-	double mean_worsening, tail_worsening;
+	double mean_worsening, tail_worsening, rate_worsening;
 };
 
 struct diff {

@@ -57,6 +57,18 @@ static int most_moved_first(const void *left, const void *right)
 	return (first < second) - (first > second);
 }
 
+/* Then its rate is all that it can do, and requests queue in sockets, where they are not timed. */
+static bool is_saturated(const struct summary *summary, const struct request_row *row)
+{
+	g_autoptr(GList) threads = g_hash_table_get_keys(row->threads);
+
+	for (GList *link = threads; link; link = link->next)
+		if (summary_busy_share(row, summary_thread(summary, GPOINTER_TO_UINT(link->data))) >
+		    SATURATED)
+			return true;
+	return false;
+}
+
 struct diff_requests *diff_requests_of(const struct summary *before, const struct summary *after)
 {
 	const struct request_row *old = summary_served(before), *new = summary_served(after);
@@ -72,6 +84,9 @@ struct diff_requests *diff_requests_of(const struct summary *before, const struc
 	    diff_request_mean(new) / diff_request_mean(old) <=
 		    request_rate(new) / request_rate(old) * (1 + 4 * NOTABLE_GAIN))
 		return requests;
+	if (is_saturated(after, new))
+		requests->rate_worsening =
+			fmax(diff_change(request_rate(new), request_rate(old)), 0);
 	double tail = diff_change((double)histogram_percentile(&old->lengths, 0.99),
 				  (double)histogram_percentile(&new->lengths, 0.99));
 	requests->mean_worsening =

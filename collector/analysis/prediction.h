@@ -36,6 +36,7 @@ enum caveat_kind {
 	CAVEAT_INTERRUPTED, /* the recording or the window ends before the program does */
 	CAVEAT_NO_JOBS,     /* the work of the pool cannot be cut into jobs */
 	CAVEAT_NO_CLIENTS,  /* no requests come from outside, so there is no load to change */
+	CAVEAT_PARKED, /* an event loop's requests wait side by side, and the simulation's cannot */
 	CAVEAT_FEW_THREADS, /* count: the threads, which are fewer than the cores asked for */
 };
 

@@ -273,6 +273,9 @@ size_t summary_telling_frames(const struct summary *summary, uint32_t stack,
 bool summary_saw(const struct summary *summary, enum event_group group);
 /* The busiest row of requests, if the program is a server; else NULL. */
 const struct request_row *summary_served(const struct summary *summary);
+/* Of the time under that load, how much the thread was not idle. */
+double summary_busy_share(const struct request_row *row, const struct thread_row *thread);
+#define SATURATED 0.85
 /* The cores that the run could use, over all hosts, quotas considered. */
 double summary_usable_cores(const struct summary *summary);
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/command.h"
+#include "timeline/open_requests.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -186,6 +187,8 @@ bool input_open(struct input *input, int argc, char **argv, GError **error)
 	bool ok = check_window(input, error);
 	for (char **typed = input->threads; ok && typed && *typed; typed++)
 		ok = check_thread(input, *typed, error);
+	if (ok)
+		input->filter.open_requests = open_requests_at(input->trace, input->filter.from);
 	return ok;
 }
 
@@ -195,6 +198,7 @@ void input_close(struct input *input)
 	if (input->trace && !trace_is_complete(input->trace))
 		command_note("warning: %s", trace_damage(input->trace));
 	g_clear_pointer(&input->trace, trace_close);
+	g_clear_pointer(&input->filter.open_requests, g_hash_table_unref);
 	g_clear_pointer(&input->path, g_free);
 	g_clear_pointer(&input->from, g_free);
 	g_clear_pointer(&input->to, g_free);

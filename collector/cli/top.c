@@ -4,6 +4,7 @@
 #include "cli/live.h"
 #include "cli/terminal.h"
 #include "output/top/screen.h"
+#include "timeline/open_requests.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -28,6 +29,7 @@ struct top {
 	struct screen *screen; /* NULL when printing */
 	struct history *history;
 	struct analysis *interval;
+	GHashTable *open_requests;
 	uint64_t seen_until; /* in the recording's time */
 };
 
@@ -56,7 +58,7 @@ static bool gather(struct top *top, GError **error)
 	if (!trace)
 		return false;
 	interval_free(top->interval);
-	top->interval = interval_new(trace, from);
+	top->interval = interval_new(trace, from, top->open_requests);
 	history_add(top->history, top->interval->summary);
 	return true;
 }
@@ -119,10 +121,12 @@ static bool open_and_watch(struct top *top, GError **error)
 	}
 	setpriority(PRIO_PROCESS, 0, MAX(NICENESS, getpriority(PRIO_PROCESS, 0)));
 	top->history = history_new();
+	top->open_requests = open_requests_new();
 	bool watched = watch(top, error);
 	screen_close(top->screen);
 	interval_free(top->interval);
 	history_free(top->history);
+	g_hash_table_unref(top->open_requests);
 
 	if (watched || !control_has_ended(top->control))
 		return watched;

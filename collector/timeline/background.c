@@ -24,6 +24,7 @@ enum {
 	OVERRUN_PART = 100,
 	/* How long a thread may be kept from its core, as a part of its life. */
 	DELAY_PART = 50,
+	HOUSEKEEPER_PART = 500,
 };
 
 struct run_interval {
@@ -44,7 +45,7 @@ struct habits {
 		locked_out_before; /* in waits for locks: in all, and up to this turn */
 	uint64_t inputs;           /* wakes and transfers, other than for locks */
 	uint64_t last_exchange, longest_alone_ns; /* of those, or of its own signals and posts */
-	uint64_t awaited; /* times that it ended the wait of a thread that had work */
+	uint64_t awaited; /* the waits that it ended of threads that had work */
 	uint32_t hot_stack, hot_votes;
 	uint64_t last_join_end;
 	bool waits_for_good; /* its last wait has no timeout, and did not end */
@@ -279,6 +280,17 @@ static bool ticks(const struct habits *habits, uint64_t life)
 	       habits->timer_ns + habits->turn_work_ns + habits->locked_out_ns >= life / 2;
 }
 
+/* A runtime's own thread, which sleeps until it is woken to end, whatever it does in its turns. */
+static bool is_housekeeper(const struct timeline_thread *thread, const struct habits *habits)
+{
+	uint64_t life = thread->end - thread->start;
+
+	return habits->turns && habits->cpu_ns < life / HOUSEKEEPER_PART &&
+	       habits->timer_ns >= life / 2 &&
+	       (!thread->exited || thread->ended_by_exit ||
+		habits->woken.time >= habits->last_turn_end);
+}
+
 /* A runtime may shake hands with a thread as it starts and ends. */
 static bool is_busy(const struct habits *habits, uint64_t life)
 {
@@ -295,7 +307,8 @@ static struct timeline_stop decide(struct background_tracker *tracker,
 	if (!stop->time)
 		stop = &habits->joiner;
 	uint64_t life = thread->end - thread->start, lag = thread->end - stop->time;
-	bool ticker = ticks(habits, life) && !habits->waits_for_good;
+	bool ticker =
+		(ticks(habits, life) || is_housekeeper(thread, habits)) && !habits->waits_for_good;
 	enum thread_work work = ticker                  ? WORK_TICKS
 				: is_busy(habits, life) ? WORK_BUSY
 							: WORK_FIXED;

@@ -6,7 +6,8 @@
  *   client   start, send, WAIT                  it waits for an answer
  *   peers    wake one another where they wait   they take turns at something, and have work
  *
- * In a server, a thread that never has a request is idle wherever it waits for another.
+ * In a server, a thread that never has a request is idle wherever it waits for another, and so is
+ * an event loop in its poll.
  */
 #include "timeline/idle.h"
 
@@ -115,6 +116,8 @@ static bool is_idle(const struct idle_tracker *tracker, const struct thread *thr
 {
 	const struct wait *wait = &thread->wait.info;
 
+	if (thread->requests.multiplexes && call_polls(wait->call))
+		return true;
 	if (!can_be_idle(tracker, thread))
 		return false;
 	if (wait->sampled)
@@ -129,6 +132,8 @@ static bool is_idle(const struct idle_tracker *tracker, const struct thread *thr
 	/* Where its start was not seen, nothing shows that it has work. */
 	if (thread->idleness.is_older && wait->class != WAIT_JOIN)
 		return place_at(tracker, wait->stack) != PLACE_BUSY;
+	if (wait->class == WAIT_SLEEP && place_at(tracker, wait->stack) == PLACE_BUSY)
+		return false;
 	/* One that gets its requests itself has none now. A helper may have one that we missed. */
 	bool is_between_requests = !thread->idleness.has_served || thread->requests.has_received;
 	return place_at(tracker, wait->stack) == PLACE_IDLE ||

@@ -7,11 +7,16 @@
  * loop
  *
  * A worker that is never woken, since its queue is never empty, is known by its reply: all since
- * its last one was for this. What no thread accounts for, the request spent queued.
+ * its last one was for this. What no thread accounts for, the request spent queued, unless the
+ * event loop that answers it fell idle meanwhile. Until then it was parked, for what woke the loop:
+ *
+ *   loop     RECEIVE == (others) poll . . . . upstream's reply == (others) == SEND
+ *                       |----------- parked ------------------|   | queued |
  */
 #include "timeline/requests.h"
 
 #include "base/numbers.h"
+#include "timeline/open_requests.h"
 #include "timeline/thread.h"
 
 enum {
@@ -19,12 +24,16 @@ enum {
 	MOST_PARTS = 128,
 	/* Samples leave room for the parts that have the time. */
 	MOST_SAMPLED_PARTS = 96,
+	/* A smaller answer is with its client before the call returns. */
+	LARGE_ANSWER_BYTES = 64 << 10,
 };
 
 struct open_request {
 	struct request info; /* `end` is 0 until it is answered */
 	GArray *parts;
-	struct thread *answerer; /* or NULL; it has a reference */
+	uint64_t since;                  /* the beginning, or else the window's */
+	struct request_cause held_up_by; /* what its event loop ran while it was queued */
+	struct thread *answerer;         /* or NULL; it has a reference */
 	bool is_published;
 };
 
@@ -138,8 +147,10 @@ static int largest_first(const void *a, const void *b)
 }
 
 /* Samples only say where the running time went. */
-static void settle_parts(GArray *parts, uint64_t length)
+static void settle_parts(const struct open_request *request)
 {
+	GArray *parts = request->parts;
+	uint64_t length = excess(request->info.end, request->since);
 	uint64_t running = 0, samples = 0, total = 0, placed = 0;
 
 	for (guint i = 0; i < parts->len; i++) {
@@ -158,8 +169,10 @@ static void settle_parts(GArray *parts, uint64_t length)
 		placed += PART(parts, i)->ns =
 			part_of(MIN(length, total), PART(parts, i)->ns, total);
 	if (length - placed > parts->len)
-		g_array_append_vals(
-			parts, &(struct request_part){REQUEST_QUEUED, .ns = length - placed}, 1);
+		g_array_append_vals(parts,
+				    &(struct request_part){REQUEST_QUEUED, .ns = length - placed,
+							   .cause = request->held_up_by},
+				    1);
 	g_array_sort(parts, largest_first);
 	while (parts->len && !PART(parts, parts->len - 1)->ns)
 		g_array_set_size(parts, parts->len - 1);
@@ -172,7 +185,7 @@ static void publish(struct open_request *request)
 	request->is_published = true;
 	if (!request->answerer)
 		return;
-	settle_parts(request->parts, request->info.end - request->info.begin);
+	settle_parts(request);
 	request->info.thread = &request->answerer->info;
 	request->info.parts = (const void *)request->parts->data;
 	request->info.part_count = request->parts->len;
@@ -197,15 +210,38 @@ static void begin_request(struct thread *thread, struct request info)
 {
 	struct open_request *request = g_rc_box_new(struct open_request);
 
-	*request = (struct open_request){info, parts_new()};
+	*request = (struct open_request){info, parts_new(), info.begin};
 	take_up(thread, request, false, info.begin);
 	set_request(&request, NULL);
+}
+
+static void add_parked_time(const struct thread_requests *own, struct open_request *request)
+{
+	struct request_part parked = own->poll;
+
+	parked.ns = excess(own->poll_end, request->since);
+	for (guint i = 0; i < request->parts->len; i++)
+		parked.ns = excess(parked.ns, PART(request->parts, i)->ns);
+	add_part(request->parts, parked);
+}
+
+static void note_long_run(const struct thread *thread, struct open_request *request, uint64_t time)
+{
+	const struct long_wait *run = &thread->requests.long_run;
+
+	if (excess(run->end, MAX(run->begin, request->since)) > (time - request->since) / 2)
+		request->held_up_by =
+			(struct request_cause){thread->info.index, .doing_stack = run->stack};
 }
 
 static void answer(struct thread *thread, struct open_request *request, uint64_t time)
 {
 	struct thread_requests *own = &thread->requests;
 
+	if (own->multiplexes && !request->info.end) {
+		add_parked_time(own, request);
+		note_long_run(thread, request, time);
+	}
 	if (own->request != request && in_hand(thread) && !own->is_helper) {
 		take_up(thread, request, false, time);
 	} else if (own->request != request) {
@@ -223,6 +259,7 @@ void requests_transfer(struct request_tracker *tracker, struct thread *thread,
 {
 	if (!transfer->serving || !transfer->reverse)
 		return;
+	thread->requests.run.begin = 0;
 	uint32_t input =
 		transfer->kind == TRANSFER_RECEIVE || transfer->kind == TRANSFER_END_OF_FILE
 			? transfer->channel
@@ -237,6 +274,7 @@ void requests_transfer(struct request_tracker *tracker, struct thread *thread,
 			idle_note_answer(tracker->idle, thread);
 		if (request && !request->is_published)
 			answer(thread, request, transfer->time);
+		thread->requests.sent_much = transfer->amount >= LARGE_ANSWER_BYTES;
 	} else if (transfer->kind != TRANSFER_RECEIVE) {
 		/* A client may shut its side and still wait for the answer. */
 		if (!is_open || transfer->kind == TRANSFER_CLOSE)
@@ -246,6 +284,8 @@ void requests_transfer(struct request_tracker *tracker, struct thread *thread,
 			take_up(thread, request, false, transfer->time);
 	} else {
 		publish(request);
+		thread->requests.multiplexes |=
+			requests_serve(thread) && !thread->requests.is_helper;
 		begin_request(thread, (struct request){.source = REQUEST_INFERRED,
 						       .name = transfer->channel,
 						       .begin = transfer->time});
@@ -254,8 +294,34 @@ void requests_transfer(struct request_tracker *tracker, struct thread *thread,
 	}
 }
 
+void requests_end_send(struct thread *thread)
+{
+	struct open_request *request = thread->requests.request;
+
+	if (request && request->answerer == thread &&
+	    request->info.end >= thread->wait.info.begin &&
+	    (thread->wait.blocks || thread->requests.sent_much))
+		answer(thread, request, thread->wait.info.end);
+}
+
+/* A short one does not hide a long one that has only just ended. */
+static bool outshines(const struct long_wait *latest, const struct long_wait *earlier)
+{
+	uint64_t length = earlier->end - earlier->begin;
+
+	return excess(latest->end, latest->begin) >= length / 2 ||
+	       latest->end - earlier->end > length;
+}
+
 void requests_sample(struct thread *thread, const struct event *event)
 {
+	struct thread_requests *own = &thread->requests;
+	uint64_t begin = MAX(own->run.begin ?: event->time, own->poll_end);
+
+	/* The latest sample of a run stands for it. */
+	own->run = (struct long_wait){begin, event->time, event->stack};
+	if (outshines(&own->run, &own->long_run))
+		own->long_run = own->run;
 	if (thread->requests.parts && event->stack &&
 	    (!thread->waiting || thread->wait.info.class == WAIT_IO))
 		add_part(thread->requests.parts,
@@ -283,6 +349,12 @@ bool requests_arrive_by(const struct request_tracker *tracker, const struct thre
 	       thread->requests.request != waker->requests.request;
 }
 
+/* How much of `wait` the other one covers. One in the same queue explains nothing. */
+static uint64_t overlap(const struct long_wait *other, const struct wait *wait)
+{
+	return other->stack == wait->stack ? 0 : excess(other->end, MAX(other->begin, wait->begin));
+}
+
 /* What the thread that it waited for has mostly been doing. */
 static struct request_cause cause_of(const struct request_tracker *tracker, const struct wait *wait,
 				     const struct thread *cause)
@@ -298,7 +370,7 @@ static struct request_cause cause_of(const struct request_tracker *tracker, cons
 	for (guint i = 0; parts && i < parts->len; i++) {
 		const struct request_part *part = PART(parts, i);
 		uint64_t ns = part->samples ? (uint64_t)part->samples * 1000000 : part->ns;
-		if (part->stack && ns > most) {
+		if (part->stack && part->stack != wait->stack && ns > most) {
 			most = ns;
 			found.doing_stack = part->stack;
 			found.doing_call = part->call;
@@ -308,12 +380,33 @@ static struct request_cause cause_of(const struct request_tracker *tracker, cons
 	const struct long_wait *own =
 		cause ? &cause->requests.long_wait
 		      : &tracker->recent[found.thread_index % RECENT_LONG_WAITS];
-	if (own->thread_index == found.thread_index &&
-	    excess(own->end, MAX(own->begin, wait->begin)) > (wait->end - wait->begin) / 2) {
-		found.doing_stack = own->stack;
-		found.doing_call = own->call;
-	}
+	const struct long_wait *root = cause ? &cause->requests.root_wait : own;
+	uint64_t half = (wait->end - wait->begin) / 2;
+	bool explains = own->thread_index == found.thread_index && overlap(own, wait) > half;
+
+	if (cause && overlap(root, wait) > (explains || found.doing_stack ? half : 0))
+		own = root;
+	else if (!explains)
+		return found;
+	found.doing_stack = own->stack;
+	found.doing_call = own->call;
 	return found;
+}
+
+static struct request_part part_of_wait(const struct request_tracker *tracker,
+					const struct wait *wait, const struct thread *cause)
+{
+	/* Whichever call it is made with, it is a sleep if only its timer could end it. */
+	enum wait_class class =
+		wait->cause == CAUSE_TIMER && wait->class != WAIT_LOCK ? WAIT_SLEEP : wait->class;
+
+	return (struct request_part){REQUEST_WAITING,
+				     class,
+				     wait->call,
+				     wait->stack,
+				     wait->object,
+				     .ns = wait->end - wait->begin,
+				     .cause = cause_of(tracker, wait, cause)};
 }
 
 void requests_end_wait(struct request_tracker *tracker, struct thread *thread, struct thread *waker,
@@ -322,12 +415,23 @@ void requests_end_wait(struct request_tracker *tracker, struct thread *thread, s
 	struct thread_requests *own = &thread->requests;
 	const struct wait *wait = &thread->wait.info;
 
-	/* A short one does not hide a long one that has only just ended. */
-	if (wait->end - wait->begin >= (own->long_wait.end - own->long_wait.begin) / 2 ||
-	    wait->end - own->long_wait.end > own->long_wait.end - own->long_wait.begin)
-		tracker->recent[thread->info.index % RECENT_LONG_WAITS] = own->long_wait =
-			(struct long_wait){wait->begin, wait->end, wait->stack, wait->call,
-					   thread->info.index};
+	struct long_wait latest = {wait->begin, wait->end, wait->stack, wait->call,
+				   thread->info.index};
+
+	if (outshines(&latest, &own->long_wait))
+		tracker->recent[thread->info.index % RECENT_LONG_WAITS] = own->long_wait = latest;
+	if (wait->cause == CAUSE_TIMER || wait->cause == CAUSE_DEVICE) {
+		if (!cause && (wait->cause == CAUSE_TIMER || outshines(&latest, &own->root_wait)))
+			own->root_wait = latest;
+	} else if (cause && !wait->idle &&
+		   overlap(&cause->requests.root_wait, wait) > (wait->end - wait->begin) / 2) {
+		own->root_wait = cause->requests.root_wait;
+	}
+	if (own->multiplexes && call_polls(wait->call)) {
+		own->poll = part_of_wait(tracker, wait, cause);
+		own->poll.is_parked = true;
+		own->poll_end = wait->end;
+	}
 	if (!own->parts && !g_hash_table_size(tracker->connections))
 		return;
 	account(thread, wait->begin);
@@ -343,10 +447,7 @@ void requests_end_wait(struct request_tracker *tracker, struct thread *thread, s
 		take_up(thread, hands_over(waker, thread) ? waker->requests.request : NULL, true,
 			wait->end);
 	} else {
-		add_part(own->parts, (struct request_part){
-					     REQUEST_WAITING, wait->class, wait->call, wait->stack,
-					     wait->object, .ns = wait->end - wait->begin,
-					     .cause = cause_of(tracker, wait, cause)});
+		add_part(own->parts, part_of_wait(tracker, wait, cause));
 	}
 }
 
@@ -382,13 +483,68 @@ static void connection_free(void *pointer)
 	g_free(pointer);
 }
 
-void requests_init(struct request_tracker *tracker, struct idle_tracker *idle)
+static void carry(struct request_tracker *tracker, const struct unanswered *open, uint64_t from)
 {
+	struct connection *connection =
+		pair_table_entry(tracker->connections, open->channel, sizeof *connection);
+	void *thread = GUINT_TO_POINTER(open->thread_id);
+
+	connection->request = g_rc_box_new(struct open_request);
+	*connection->request = (struct open_request){
+		{.source = REQUEST_INFERRED, .name = (uint32_t)open->channel, .begin = open->begin},
+		parts_new(),
+		from};
+	g_hash_table_insert(tracker->carried, thread,
+			    g_hash_table_contains(tracker->carried, thread) ? NULL
+									    : connection->request);
+}
+
+void requests_init(struct request_tracker *tracker, struct idle_tracker *idle, GHashTable *open,
+		   uint64_t from)
+{
+	g_autoptr(GList) all = open ? g_hash_table_get_keys(open) : NULL;
+
 	*tracker = (struct request_tracker){.idle = idle,
-					    .connections = pair_table_new(connection_free)};
+					    .connections = pair_table_new(connection_free),
+					    .carried = g_hash_table_new(NULL, NULL)};
+	for (GList *link = all; link; link = link->next)
+		carry(tracker, link->data, from);
+}
+
+void requests_start_thread(struct request_tracker *tracker, struct thread *thread)
+{
+	void *request;
+
+	if (!thread->idleness.is_older ||
+	    !g_hash_table_steal_extended(tracker->carried, GUINT_TO_POINTER(thread->info.id), NULL,
+					 &request))
+		return;
+	thread->requests.has_received = true;
+	thread->requests.multiplexes = !request;
+	take_up(thread, request, false, thread->info.start);
+}
+
+uint64_t requests_open_since(const struct request_tracker *tracker, uint64_t time)
+{
+	g_autoptr(GList) all = g_hash_table_get_keys(tracker->connections);
+	uint64_t count = 0;
+
+	for (GList *link = all; link; link = link->next) {
+		const struct open_request *request = ((struct connection *)link->data)->request;
+		count += request && !request->is_published && !request->info.end &&
+			 request->info.begin <= time;
+	}
+	return count;
+}
+
+void requests_note_gap(struct request_tracker *tracker)
+{
+	g_hash_table_remove_all(tracker->carried);
+	g_hash_table_remove_all(tracker->connections);
 }
 
 void requests_clear(struct request_tracker *tracker)
 {
+	g_hash_table_unref(tracker->carried);
 	g_hash_table_unref(tracker->connections);
 }

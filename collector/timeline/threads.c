@@ -101,6 +101,7 @@ struct thread *threads_start(struct replay *replay, const struct event *event)
 	TAILQ_INSERT_TAIL(&replay->live.list, thread, link);
 	g_ptr_array_add(replay->live.by_index, thread);
 	track_gap(replay, event->time);
+	requests_start_thread(&replay->requests, thread);
 	PUBLISH(thread, thread_start, &thread->info, creator ? &creator->info : NULL);
 	return thread;
 }
@@ -121,6 +122,7 @@ void threads_pause(struct replay *replay, struct thread *thread, uint64_t time)
 	threads_abandon_all(replay, thread, time);
 	usage_flush(thread, true);
 	readings_close(thread, false);
+	requests_note_gap(&replay->requests);
 	thread->paused = true;
 	replay->live.paused_count++;
 	track_gap(replay, time);

@@ -215,6 +215,8 @@ static void end_window(struct replay *replay)
 	struct timeline_totals *totals = replay->totals;
 	struct thread *thread;
 
+	totals->unanswered = requests_open_since(&replay->requests,
+						 totals->from + (totals->to - totals->from) / 2);
 	/* Waits first, while the holders that they blame are all still there. */
 	TAILQ_FOREACH(thread, &replay->live.list, link)
 	if (!thread->paused)
@@ -234,7 +236,7 @@ static void replay_init(struct replay *replay, const struct timeline_filter *fil
 	object_table_init(&replay->objects, trace_definitions(replay->trace));
 	exits_init(&replay->exits);
 	idle_init(&replay->idle, trace_definitions(replay->trace));
-	requests_init(&replay->requests, &replay->idle);
+	requests_init(&replay->requests, &replay->idle, filter->open_requests, filter->from);
 	channels_init(&replay->channels, trace_definitions(replay->trace), &replay->requests);
 	signals_init(&replay->signals, trace_definitions(replay->trace));
 	task_table_init(&replay->tasks, *publisher->request.lists[0] || *publisher->task.lists[0] ||

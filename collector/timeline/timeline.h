@@ -30,6 +30,7 @@ struct timeline_filter {
 	 * and hold, but only `thread_start` and `thread_end` hear of them, with `selected` false.
 	 */
 	const char *thread;
+	GHashTable *open_requests; /* at `from`, as open_requests.h finds them; or NULL */
 };
 
 /* Whether any thread passes the filter. Until one does, adds copies of their names to `names`. */
@@ -70,6 +71,7 @@ enum wait_class wait_class_of_call(enum call call);
 /* A try, timed or clock form of a lock or a join, which never waits for ever. */
 bool call_gives_up(enum call call);
 bool call_waits_for_device(enum call call);
+bool call_polls(enum call call);
 /* Whether time on a core inside its wait is spinning, rather than the cost of going to sleep. */
 bool call_spins(enum call call);
 
@@ -359,6 +361,7 @@ struct request_part {
 	uint32_t samples;
 	uint64_t ns;
 	struct request_cause cause;
+	bool is_parked; /* the wait was an event loop's, which was free for others meanwhile */
 };
 
 /* Published some time after its end, when no more of the answer can follow. */
@@ -367,7 +370,7 @@ struct request {
 	enum request_source source;
 	uint32_t name; /* a channel if it is inferred, else a string */
 	uint64_t begin, end;
-	const struct request_part *parts; /* the largest first; they add up to its length */
+	const struct request_part *parts; /* the largest first; its length within the window */
 	size_t part_count;
 };
 
@@ -416,6 +419,7 @@ struct timeline_totals {
 	/* In waits whose waker the kernel told, and in those of them where weft had found the same.
 	 */
 	uint64_t judged_ns, agreeing_ns;
+	uint64_t unanswered; /* requests that were open for the last half of the window, or more */
 	uint64_t unclosed_regions, surplus_region_ends;
 	uint32_t thread_count, selected_count;
 };

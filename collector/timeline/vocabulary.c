@@ -111,3 +111,10 @@ bool call_spins(enum call call)
 	       info->group == GROUP_OPENMP || info->group == GROUP_MPI ||
 	       call == CALL_omp_critical || call == CALL_omp_set_lock;
 }
+
+bool call_polls(enum call call)
+{
+	return call == CALL_poll || call == CALL_ppoll || call == CALL_select ||
+	       call == CALL_pselect || call == CALL_epoll_wait || call == CALL_epoll_pwait ||
+	       call == CALL_epoll_pwait2;
+}

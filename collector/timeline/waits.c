@@ -197,6 +197,8 @@ static void finish_wait(struct wait_tracker *tracker, struct thread *thread, uin
 		judge_wait(tracker, thread);
 		PUBLISH(thread, wait, &wait->info);
 	}
+	if (wait->info.for_room && !wait->info.unfinished)
+		requests_end_send(thread);
 	thread->waiting = false;
 	thread->last_operation = time;
 	states_wait_changed(thread);

@@ -122,25 +122,3 @@ Test(names, a_stripped_program_is_named_afterwards)
 		 "named.weft");
 	assert_holds(shell_ok("$WEFT export named.weft --format folded"), "idle_helper;make_block");
 }
-
-Test(attach, names_the_lock_and_leaves_the_process_running)
-{
-	const char *state =
-		shell_ok(HABITS "contend & while [ ! -e ready ]; do sleep 0.01; done; "
-				"$WEFT record -q -p $! --duration 1s -o t.weft; status=$?; "
-				"grep -E 'State|TracerPid' /proc/$!/status; kill $!; exit $status");
-
-	assert_holds(state, "S (sleeping)\nTracerPid:\t0");
-	json_t *report = read_report(), *lock = lock_named(report, "table_lock");
-	cr_assert(json_is_null(member(lock, "acquisitions")));
-	assert_at_least(json_number_at(lock, "wait_ns"), 500e6);
-	assert_holds(finding_of(report, "lock"), "table_lock");
-}
-
-Test(attach, a_process_that_is_not_there_gets_a_clear_message)
-{
-	struct outcome outcome = shell("$WEFT record -p 4194999");
-
-	assert_number(outcome.status, 1);
-	assert_holds(outcome.err, "4194999");
-}

@@ -48,3 +48,38 @@ Test(servers, a_slow_request_leaves_a_snapshot)
 	serve("-o t.weft --snapshot-over 250ms", 10);
 	shell_ok("$WEFT verify t*slow-1.weft");
 }
+
+Test(servers, an_event_loop_whose_requests_wait_for_a_timer_is_not_saturated)
+{
+	shell_ok("$PROGRAMS/explain/event_loop ask & " RECORD
+		 "$PROGRAMS/explain/event_loop serve && wait $!");
+	json_t *report = read_report(), *row = json_array_get(member(report, "requests"), 0);
+
+	assert_number(json_number_at(row, "count"), 40);
+	assert_holds(finding_of(report, "request_wait"), "wait for a timer");
+	cr_assert_null(strstr(json_dumps(member(report, "findings"), 0), "saturation"));
+	assert_holds(shell_ok("$WEFT whatif t.weft --load 8"), "cannot predict");
+}
+
+Test(servers, a_window_has_the_requests_that_end_in_it_at_their_full_length)
+{
+	serve("-o t.weft", 0);
+	json_t *row = json_array_get(member(read_report(), "requests"), 0);
+	double stall = json_number_at(json_array_get(member(row, "slowest"), 0), "time_ns");
+	json_t *late = shell_json("$WEFT report --json --from %.0fns t.weft", stall + 200e6);
+
+	assert_number(json_number_at(json_array_get(member(late, "requests"), 0), "count"), 50);
+	assert_at_least(json_number_at(json_array_get(member(late, "requests"), 0), "max_ns"),
+			250e6);
+	assert_holds(shell_ok("$WEFT report --from %.0fns --to %.0fns t.weft", stall + 100e6,
+			      stall + 200e6),
+		     "Requests with no answer: 1.");
+}
+
+Test(servers, a_semaphore_that_is_used_as_a_lock_has_a_holder_and_a_gain)
+{
+	shell_ok("$PROGRAMS/explain/pooled & " RECORD "$PROGRAMS/explain/pooled 1 && wait $!");
+
+	assert_holds(finding_of(read_report(), "request_wait"), "query_backend");
+	assert_gain("--wait sem_wait --remove", 2, 12);
+}

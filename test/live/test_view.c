@@ -1,6 +1,7 @@
 /* The screen of `weft top`, on scripted traces. */
 #include "output/top/view.h"
 #include "support/script.h"
+#include "timeline/open_requests.h"
 
 #include <criterion/criterion.h>
 #include <string.h>
@@ -20,7 +21,7 @@ static void advance(struct script *(*story)(uint64_t), uint64_t from, uint64_t t
 	history = history ? history : history_new();
 	interval_free(interval);
 	script_write(story(to), to, "t.weft");
-	interval = interval_new(trace_open("t.weft", NULL), from);
+	interval = interval_new(trace_open("t.weft", NULL), from, open_requests_new());
 	history_add(history, interval->summary);
 }
 

@@ -81,6 +81,31 @@ Test(outcome, a_comparison_passes_no_run_that_failed_or_was_cut)
 		 "! $WEFT diff --fail-above 10 both.weft both.weft");
 }
 
+Test(outcome, a_comparison_passes_no_run_that_was_recorded_in_part)
+{
+	shell_ok("$WEFT record -o whole.weft sleep 0.1 && "
+		 "$WEFT record -o part.weft --duration 50ms sleep 0.5");
+	struct outcome outcome = shell("$WEFT diff --fail-above 10 whole.weft part.weft");
+
+	cr_assert(outcome.status == 1 && strstr(outcome.err, "ran on"), "%s", outcome.err);
+}
+
+Test(outcome, a_crash_of_a_child_is_told)
+{
+	/* Its parent never waits for it, so that every kernel can say how it ended. */
+	shell_ok("ulimit -c 0; $WEFT record -o t.weft -- sh -c "
+		 "'sh -c \"sleep 0.1; kill -SEGV \\$\\$\" & exec sleep 0.5'");
+
+	cr_assert(strstr(shell_ok("$WEFT report t.weft"), "child process was killed by signal 11"));
+}
+
+Test(outcome, a_secret_in_a_title_is_not_stored_as_a_threads_name)
+{
+	shell_ok("T=hunter2 $WEFT record -o t.weft -- sh -c 'printf secret=$T > /proc/$$/comm'");
+
+	cr_assert_null(strstr(shell_ok("$WEFT dump t.weft"), "hunter2"));
+}
+
 static const char *command_shown(const char *variables)
 {
 	return shell_ok("%s $WEFT report t.weft | head -1", variables);

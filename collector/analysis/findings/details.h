@@ -119,10 +119,12 @@ struct request_details {
 	const struct request_row *row;
 	const struct request_part *part;
 	double share, tail_share;
+	double held_up_share; /* with the waits for a thread that was in that call */
 };
 
 /* Of the pool's busiest thread, in the time under load; and of the requests' time. */
 struct saturation_details {
 	const struct pool_row *pool;
 	double busy_share, running_share, queued_share;
+	uint32_t workers;
 };

@@ -96,8 +96,8 @@ static bool repeats(const struct finding *finding, const struct finding *other)
 	if (finding->kind == FINDING_SLEEP || finding->kind == FINDING_TIMEOUT)
 		return other->kind == FINDING_LOCK
 			       ? finding->object == other->object
-			       : other->kind == FINDING_REQUEST_WAIT &&
-					 other->request.part->stack == finding->timer.stack;
+			       : other->kind == finding->kind && other < finding &&
+					 g_str_equal(other->fixes->name, finding->fixes->name);
 	if (finding->kind == FINDING_WAIT)
 		return other->kind == FINDING_REQUEST_WAIT &&
 		       g_str_equal(other->subject, finding->subject);

@@ -5,6 +5,9 @@ void detect_timers(struct search *search)
 {
 	g_autoptr(GPtrArray) all = waiting_by_time(search->evidence->timers);
 
+	/* A server's are told as parts of its requests. */
+	if (summary_served(search->summary))
+		return;
 	/* Tickers sleep longest, so a few more are tried than elsewhere. */
 	for (guint i = 0; i < MIN(all->len, 2 * MOST_SUSPECTS); i++) {
 		const struct waiting *waiting = all->pdata[i];

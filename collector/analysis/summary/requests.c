@@ -10,7 +10,9 @@ enum {
 	BANDS = 256,
 	/* Fewer regions or tasks than this are phases rather than requests. */
 	LEAST_NAMED = 100,
+	/* A batch job may answer a few on a control socket, in a small part of its time. */
 	LEAST_SERVED = 20,
+	LEAST_SERVED_PART = 4,
 };
 
 struct band {
@@ -74,7 +76,7 @@ static struct open_row *row_of(struct requests *requests, const struct request *
 	*open = (struct open_row){
 		{name + (request->source == REQUEST_INFERRED && g_str_has_prefix(name, "to ") ? 3
 											      : 0),
-		 request->source, .first_begin = request->begin,
+		 request->source, .first_begin = UINT64_MAX,
 		 .slowest = g_array_new(false, false, sizeof(struct single_request)),
 		 .threads = g_hash_table_new(NULL, NULL)},
 		g_new0(struct band, BANDS)};
@@ -121,12 +123,13 @@ static void on_request(void *context, const struct request *request)
 {
 	struct requests *requests = context;
 	struct open_row *open = row_of(requests, request);
+	uint64_t begin = MAX(request->begin, requests->summary->totals.from);
 	uint64_t ns = request->end - request->begin;
 	struct band *band = &open->bands[MIN((int)(4 * log2((double)ns)), BANDS - 1)];
 
 	histogram_add(&open->row.lengths, ns);
 	open->row.total_ns += ns;
-	open->row.first_begin = MIN(open->row.first_begin, request->begin);
+	open->row.first_begin = MIN(open->row.first_begin, begin);
 	open->row.last_end = MAX(open->row.last_end, request->end);
 	g_hash_table_add(open->row.threads, GUINT_TO_POINTER(request->thread->index));
 	keep_if_slow(&open->row, request);
@@ -237,11 +240,19 @@ static void finish(void *context)
 	g_free(requests);
 }
 
+double summary_busy_share(const struct request_row *row, const struct thread_row *thread)
+{
+	return (double)(thread->activity.lifetime_ns - thread->activity.idle_ns) /
+	       (double)MAX(row->last_end - row->first_begin, 1);
+}
+
 const struct request_row *summary_served(const struct summary *summary)
 {
 	for (guint i = 0; summary->requests && i < summary->requests->len; i++) {
 		const struct request_row *row = summary->requests->pdata[i];
-		if (row->source == REQUEST_INFERRED && row->lengths.count >= LEAST_SERVED)
+		if (row->source == REQUEST_INFERRED &&
+		    (row->lengths.count >= LEAST_SERVED ||
+		     row->total_ns > summary->totals.recorded_ns / LEAST_SERVED_PART))
 			return row;
 	}
 	return NULL;

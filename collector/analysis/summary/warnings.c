@@ -37,5 +37,7 @@ GPtrArray *summary_warnings(const struct summary *summary)
 					"slowed the run. Record with a larger --buffer.",
 					time));
 	}
+	warn_of(warnings, totals->unanswered, "Requests with no answer",
+		"They were open for over half of this time, up to its end, and are in no figure.");
 	return warnings;
 }

@@ -7,6 +7,7 @@
 
 struct live_node {
 	uint32_t readers, waiting_writers;
+	int64_t level; /* of a semaphore */
 };
 
 struct builder {
@@ -202,6 +203,8 @@ static void add_transfer(struct builder *builder, const struct timeline_thread *
 	step.kind = kind;
 	step.node = node_of(builder, object);
 	graph_node(builder->graph, step.node)->logged++;
+	live_node(builder, object)->level +=
+		kind == STEP_RECEIVE ? -(int64_t)step.transfer.amount : step.transfer.amount;
 	add(builder, thread, time, step);
 }
 
@@ -311,6 +314,17 @@ static void on_transfer(void *context, const struct transfer *transfer)
 			     transfer->channel);
 }
 
+/* Its number may be that of a destroyed one, which left a value behind. */
+static void reset_semaphore(struct builder *builder, const struct timeline_thread *thread,
+			    const struct event *init)
+{
+	int64_t rise = CLAMP(init->value, 0, INT32_MAX) - live_node(builder, init->object)->level;
+
+	add_transfer(builder, thread, init->time, rise < 0 ? STEP_RECEIVE : STEP_SEND,
+		     (struct step){.stack = init->stack, .transfer.amount = (uint32_t)ABS(rise)},
+		     init->object);
+}
+
 static void take_call(struct builder *builder, const struct timeline_thread *thread,
 		      const struct event *event)
 {
@@ -323,16 +337,14 @@ static void take_call(struct builder *builder, const struct timeline_thread *thr
 		machine_note_affinity(builder->meter);
 	if (event->result != RESULT_OK || !event->object)
 		return;
-	if (event->call == CALL_sem_init) {
-		node_at(builder, event->object)->has_initial_value = true;
-		step.transfer.amount = (uint32_t)event->value;
-	}
 	if (call->role == ROLE_SIGNAL || call->role == ROLE_BROADCAST)
 		add_transfer(builder, thread, event->time, STEP_SIGNAL, step, event->object);
-	else if (call->role == ROLE_SEMAPHORE_POST || event->call == CALL_sem_init)
+	else if (call->role == ROLE_SEMAPHORE_POST)
 		add_transfer(builder, thread, event->time, STEP_SEND, step, event->object);
 	else if (call->role == ROLE_SEMAPHORE_WAIT)
 		add_transfer(builder, thread, event->time, STEP_RECEIVE, step, event->object);
+	else if (event->call == CALL_sem_init)
+		reset_semaphore(builder, thread, event);
 }
 
 static void on_event(void *context, const struct timeline_thread *thread, G_GNUC_UNUSED int cpu,
@@ -392,6 +404,16 @@ static void on_task(void *context, const struct task *task)
 	add_dependencies(context, task, task->end);
 }
 
+static void on_request(void *context, const struct request *request)
+{
+	struct graph *graph = ((struct builder *)context)->graph;
+
+	for (size_t i = 0; i < request->part_count; i++) {
+		graph->request_ns += request->parts[i].ns;
+		graph->parked_ns += request->parts[i].is_parked ? request->parts[i].ns : 0;
+	}
+}
+
 struct timeline_observer builder_observer(struct builder *builder)
 {
 	return (struct timeline_observer){.context = builder,
@@ -404,6 +426,7 @@ struct timeline_observer builder_observer(struct builder *builder)
 					  .hold = on_hold,
 					  .counted = on_counted,
 					  .transfer = on_transfer,
+					  .request = on_request,
 					  .region_begin = on_region_begin,
 					  .region = on_region,
 					  .task_begin = on_task_begin,

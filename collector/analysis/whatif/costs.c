@@ -9,8 +9,12 @@ bool costs_skip_wait(const struct graph *graph, const struct change *change,
 {
 	if (change->removed_locks && change->removed_locks[graph_node(graph, step->node)->object])
 		return true;
-	if (change->skipped_calls && step->kind == STEP_WAIT &&
-	    change->skipped_calls[step->wait.call])
+	/* A semaphore's wait is followed by the step that takes from it. */
+	const struct step *wait = step->kind == STEP_RECEIVE && step_waits(step - 1, WAIT_SEMAPHORE)
+					  ? step - 1
+					  : step;
+	if (change->skipped_calls && wait->kind == STEP_WAIT &&
+	    change->skipped_calls[wait->wait.call])
 		return true;
 	return change->skipped_stacks && step->stack < change->stack_count &&
 	       change->skipped_stacks[step->stack];

@@ -99,8 +99,7 @@ struct node {
 	enum object_kind kind;
 	uint64_t logged, counted; /* operations */
 	uint64_t capacity;        /* of a channel; 0 if unknown */
-	bool has_initial_value;
-	bool passed_on; /* a lock that one thread takes and another releases */
+	bool passed_on;           /* a lock that one thread takes and another releases */
 	/* Of a read-write lock: readers that met a waiting writer, and waited or went ahead. */
 	uint32_t readers_yielded, readers_passed;
 };
@@ -116,7 +115,8 @@ struct graph {
 	double wake_ns;   /* from a wake until the thread runs, on an idle core */
 	double block_ns;  /* the CPU time that it takes to block and come back */
 	uint64_t running_ns, lost_events;
-	uint64_t unplaced_ns; /* preempted, at times that no switch records tell */
+	uint64_t unplaced_ns;           /* preempted, at times that no switch records tell */
+	uint64_t request_ns, parked_ns; /* in all; in an event loop that was free meanwhile */
 	bool has_requests;
 	bool interrupted; /* the window or a signal ended it, not the program */
 };

@@ -132,6 +132,7 @@ struct plan {
 	/* A server is timed between these two of its answers, which were `wall_ns` apart. */
 	uint32_t first_measured, last_measured;
 	double wall_ns;
+	double between_ns; /* from each answer to the next request on its connection */
 };
 
 #define PLAN_AT(plan, type, member, index) (&g_array_index((plan)->member, struct type, index))

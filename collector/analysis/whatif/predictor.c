@@ -80,7 +80,10 @@ static struct variant variant_of(const struct predictor *predictor, unsigned num
 					~(number == USUAL ? 0 : INFERENCE_BIT(number))};
 }
 
-/* Other programs on a server's machine are mostly its clients, so their work goes with its own. */
+/*
+ * Other programs on a server's machine are mostly its clients, so their work goes with its own. But
+ * a client works only between an answer and its next request.
+ */
 static double time_on_cores(const struct plan *plan, const struct change *change,
 			    const struct costs *costs, double others_cores)
 {
@@ -93,7 +96,8 @@ static double time_on_cores(const struct plan *plan, const struct change *change
 					  PLAN_AT(plan, arrival, arrivals, 1)->time
 				  ? costs->of_step[i].cpu_ns
 				  : 0;
-	return (own_ns * share + others_cores * plan->wall_ns) / cores;
+	return (own_ns * share + MIN(others_cores * plan->wall_ns, plan->between_ns * share)) /
+	       cores;
 }
 
 static struct outcome run(const struct trial *trial, unsigned variant, bool work_is_free)
@@ -368,14 +372,16 @@ static bool find_obstacle(const struct trial *trial, const struct outcome *outco
 			  bool gain_is_open, struct prediction *prediction)
 {
 	const struct baseline *baseline = &trial->predictor->baseline;
+	const struct graph *graph = trial->predictor->graph;
 	bool is_notable = prediction->speedup >= NOTABLE || 1 / prediction->speedup >= NOTABLE;
 
 	if (trial->change->workers && !outcome->resized_pool)
 		prediction->obstacle = (struct caveat){CAVEAT_NO_JOBS};
 	else if (trial->change->load > 0 && !baseline->serves)
 		prediction->obstacle = (struct caveat){CAVEAT_NO_CLIENTS};
-	else if (!is_notable && trial->shares &&
-		 !timeline_has_samples(trial->predictor->graph->trace))
+	else if (trial->change->load > 1 && graph->parked_ns > graph->request_ns / 4)
+		prediction->obstacle = (struct caveat){CAVEAT_PARKED};
+	else if (!is_notable && trial->shares && !timeline_has_samples(graph->trace))
 		prediction->obstacle = (struct caveat){CAVEAT_NO_SAMPLES};
 	else if (!is_notable && baseline->paced && baseline->pace.kind == CAVEAT_OUTSIDE)
 		prediction->obstacle = baseline->pace;

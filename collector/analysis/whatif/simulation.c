@@ -12,7 +12,8 @@
 
 enum {
 	/* Background threads stop repeating after this many times the recorded length. */
-	LONGEST_REPEAT = 16
+	LONGEST_REPEAT = 16,
+	DAEMON_PART = 20,
 };
 
 struct pool_sim {
@@ -410,7 +411,11 @@ static void start_strands(struct simulation *sim)
 {
 	const struct plan *plan = sim->plan;
 	const struct window *window = plan->window;
+	double most_cpu_ns = 0;
 
+	/* A server is timed by its answers, whichever thread gives them. */
+	EACH_STRAND (strand, window)
+		most_cpu_ns = plan->last_measured ? 0 : MAX(most_cpu_ns, strand->cpu_ns);
 	for (uint32_t i = 0; i < window->strands->len; i++) {
 		const struct strand *strand = window_strand(window, i);
 		const struct graph_thread *thread = graph_thread(plan->graph, strand->thread);
@@ -422,8 +427,11 @@ static void start_strands(struct simulation *sim)
 				   is_created ? 0 : (double)excess(first->begin, window->begin));
 		runner->loops = plan->strands[i].background &&
 				sim->inferences & INFERENCE_BIT(plan->strands[i].background);
-		runner->is_awaited =
-			!runner->loops && !(thread->ended_by_exit && thread->end <= window->end);
+		/* One that was cut off in its sleep had nothing to finish. */
+		bool is_cut_off = thread->exited
+					  ? thread->ended_by_exit && thread->end <= window->end
+					  : strand->cpu_ns < most_cpu_ns / DAEMON_PART;
+		runner->is_awaited = !runner->loops && !is_cut_off;
 		sim->unfinished += runner->is_awaited;
 	}
 	for (uint32_t i = 0; i < window->strands->len; i++) {

@@ -11,7 +11,7 @@ static void say_cause(struct prose *prose, const struct request_part *part)
 
 	if (cause->thread_index == NO_THREAD)
 		return;
-	say(prose, part->class == WAIT_LOCK ? ", which %s held" : ", until %s let it go",
+	say(prose, part->class == WAIT_LOCK ? ", which %s held" : " until %s let it go",
 	    phrase_thread(prose, cause->thread_index));
 	if (cause->stack)
 		say(prose, " in %s", phrase_site(prose, cause->stack));
@@ -33,6 +33,9 @@ static void say_part(struct prose *prose, const struct request_part *part, uint6
 	} else if (part->activity != REQUEST_WAITING) {
 		say(prose, "waited %s for %s", time,
 		    part->activity == REQUEST_QUEUED ? "a thread" : "a core");
+		if (part->cause.doing_stack)
+			say(prose, ", which ran %s meanwhile",
+			    phrase_callers(prose, part->cause.doing_stack));
 	} else if (!part->call) {
 		say(prose, "was blocked for %s, for no known cause", time);
 	} else {
@@ -99,15 +102,28 @@ void describe_request_wait(struct prose *prose, const struct finding *finding)
 	    "slowest 1%%.",
 	    what, call_info(part->call)->name, phrase_callers(prose, part->stack),
 	    100 * details->share, 100 * details->tail_share);
+	const struct object *object = definitions_object(prose->definitions, part->object);
+	bool is_remote =
+		finding->kind == FINDING_IO && (object->kind == OBJECT_SOCKET || part->is_parked);
+
+	if (details->held_up_share > 1.1 * details->share)
+		say(prose, " With the requests that wait behind it, that is %.0f%%.",
+		    100 * details->held_up_share);
+	if (is_remote && object->kind == OBJECT_SOCKET)
+		say(prose, " The longest was on the socket %s.",
+		    phrase_object(prose, part->object));
 	if (part->cause.thread_index != NO_THREAD) {
-		say(prose, " The longest was for %s",
-		    part->object ? phrase_object(prose, part->object) : "a wake");
+		/* The site that made a condition says nothing of what it stands for. */
+		say(prose, " The slowest of them waited");
+		if (object->naming == NAMED_BY_VARIABLE && part->object && !part->is_parked)
+			say(prose, " for %s", phrase_object(prose, part->object));
 		say_cause(prose, part);
 		say(prose, ".");
 	}
 	say_gain(prose, finding);
 	say(prose,
-	    finding->kind == FINDING_IO
+	    is_remote ? " The delay is at the other end: record that program too."
+	    : finding->kind == FINDING_IO
 		    ? " Batch it, do it after the answer, or use a faster device."
 	    : part->cause.thread_index != NO_THREAD
 		    ? " Shorten what the other thread does meanwhile, or split what they share."
@@ -142,12 +158,12 @@ void describe_saturation(struct prose *prose, const struct finding *finding)
 	if (details->running_share > details->busy_share / 2 && *finding->site->function)
 		say(prose, ", mostly in %s", phrase_frame(prose, finding->site));
 	if (details->queued_share >= 0.1)
-		say(prose, ". Requests spent %.0f%% of their time queued for it.",
+		say(prose, ". Requests spent %.0f%% of their time waiting for it.",
 		    100 * details->queued_share);
 	else
 		say(prose,
 		    ". Requests queue for it in their sockets, which their times here leave out.");
 	say_gain(prose, finding);
 	say(prose, " Give it more than its %s, or less to do.",
-	    phrase_count(prose, details->pool->thread_count, "thread"));
+	    phrase_count(prose, details->workers, "thread"));
 }

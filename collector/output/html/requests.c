@@ -81,12 +81,24 @@ static json_t *parts_json(const struct analysis *analysis, const GArray *parts,
 {
 	const struct request_part *all = (const void *)parts->data;
 	json_t *json = json_array();
+	struct request_part running = {REQUEST_RUNNING};
 	uint64_t total_ns = 0;
 
-	for (guint i = 0; i < parts->len; i++)
+	for (guint i = 0; i < parts->len; i++) {
 		total_ns += all[i].ns;
-	for (guint i = 0; i < MIN(parts->len, MOST_PARTS); i++)
-		json_array_append_new(json, part_json(analysis, &all[i], total_ns, catalog));
+		running.ns += all[i].activity == REQUEST_RUNNING ? all[i].ns : 0;
+	}
+	/* All running is one item, as in the text. */
+	for (guint i = 0; i < parts->len && json_array_size(json) < MOST_PARTS; i++) {
+		if (running.ns >= all[i].ns && running.ns) {
+			json_array_append_new(json,
+					      part_json(analysis, &running, total_ns, catalog));
+			running.ns = 0;
+		}
+		if (all[i].activity != REQUEST_RUNNING)
+			json_array_append_new(json,
+					      part_json(analysis, &all[i], total_ns, catalog));
+	}
 	return json;
 }
 

@@ -59,6 +59,9 @@ char *caveat_text(const struct trace *trace, const struct caveat *caveat)
 	case CAVEAT_NO_CLIENTS:
 		return g_strdup("No requests came from outside the recording, so there is no load "
 				"to change.");
+	case CAVEAT_PARKED:
+		return g_strdup("Requests wait side by side in an event loop, for timers or other "
+				"programs, and weft cannot tell how more of them would overlap.");
 	case CAVEAT_NO_JOBS:
 		return g_strdup("These threads take their work from no queue or lock that weft can "
 				"see, so it cannot be dealt out to more or fewer of them.");

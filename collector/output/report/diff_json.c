@@ -134,8 +134,8 @@ static json_t *requests_of(const struct diff_requests *requests, const struct di
 {
 	json_t *parts = json_array(),
 	       *json = json_pack("{sb so}", "regression",
-				 MAX(requests->mean_worsening, requests->tail_worsening) >
-					 options->limit,
+				 MAX(MAX(requests->mean_worsening, requests->tail_worsening),
+				     requests->rate_worsening) > options->limit,
 				 "parts", parts);
 
 	put_sides(json, request_side(requests->old), request_side(requests->new));

@@ -46,6 +46,8 @@ GPtrArray *diff_regressions(const struct diff *diff, double limit)
 			   "The mean time of a request", cause);
 		list_worse(sentences, diff->requests->tail_worsening, limit, "The p99 of requests",
 			   "");
+		list_worse(sentences, diff->requests->rate_worsening, limit,
+			   "The time between two answers of the saturated server", "");
 	}
 	list_worse_rows(sentences, diff->locks, limit, "The waiting for ");
 	list_worse_rows(sentences, diff->regions, limit, "The mean time in ");

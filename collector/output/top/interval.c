@@ -5,6 +5,7 @@
 #include "output/report/json_analyses.h"
 #include "output/report/json_rows.h"
 #include "output/report/requests.h"
+#include "timeline/open_requests.h"
 
 enum {
 	/* A row for each of 100,000 locks would take longer to write than an interval lasts. */
@@ -28,15 +29,18 @@ uint64_t activity_use_ns(const struct activity *activity, enum use use)
 	return uses[use];
 }
 
-struct analysis *interval_new(struct trace *trace, uint64_t from)
+struct analysis *interval_new(struct trace *trace, uint64_t from, GHashTable *open_requests)
 {
 	struct analysis *interval = g_new0(struct analysis, 1);
 	struct deadlock_finder *finder = deadlock_finder_new(trace);
-	struct timeline_observer observer = deadlock_finder_observer(finder);
+	struct timeline_observer observers[] = {deadlock_finder_observer(finder),
+						open_requests_observer(open_requests)};
 
 	interval->trace = trace;
-	interval->filter = (struct timeline_filter){.from = from, .to = UINT64_MAX};
-	interval->summary = summary_with(trace, &interval->filter, &observer, 1);
+	interval->filter = (struct timeline_filter){
+		.from = from, .to = UINT64_MAX, .open_requests = open_requests};
+	interval->summary =
+		summary_with(trace, &interval->filter, observers, G_N_ELEMENTS(observers));
 	interval->deadlocks = deadlock_finder_finish(finder);
 	return interval;
 }

@@ -18,8 +18,11 @@ enum use {
 
 uint64_t activity_use_ns(const struct activity *activity, enum use use);
 
-/* Takes over the trace, and reads it from `from` on. Only the summary and deadlocks are made. */
-struct analysis *interval_new(struct trace *trace, uint64_t from);
+/*
+ * Takes over the trace, and reads it from `from` on. Only the summary and deadlocks are made. The
+ * open requests are those of the interval before, and become this one's.
+ */
+struct analysis *interval_new(struct trace *trace, uint64_t from, GHashTable *open_requests);
 void interval_free(struct analysis *interval);
 
 /* A line of `top --json`. */

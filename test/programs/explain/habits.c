@@ -109,6 +109,35 @@ static APART void *update_table(UNUSED void *unused)
 	return NULL;
 }
 
+static pthread_rwlock_t index_lock = PTHREAD_RWLOCK_INITIALIZER;
+
+static APART void *rebuild_index(UNUSED void *unused)
+{
+	for (long end = now(CLOCK_MONOTONIC) + 60000 * MILLISECOND; now(CLOCK_MONOTONIC) < end;) {
+		pthread_rwlock_wrlock(&index_lock);
+		nap(20 * MILLISECOND);
+		pthread_rwlock_unlock(&index_lock);
+		nap(MILLISECOND);
+	}
+	return NULL;
+}
+
+/* For a minute, and without its main thread. */
+static void rebuild_for_long(void)
+{
+	start(rebuild_index, NULL);
+	start(rebuild_index, NULL);
+	announce("ready");
+	pthread_exit(NULL);
+}
+
+static void doze(void)
+{
+	announce("ready");
+	for (int i = 0; i < 30000; i++)
+		nap(2 * MILLISECOND);
+}
+
 /* For a minute, or until it is killed. */
 static void contend_for_long(void)
 {
@@ -154,10 +183,11 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} cases[] = {{"produce", produce},         {"consume", consume},
-		     {"idle_helper", idle_helper}, {"herd", herd},
-		     {"fork", fork_with_lock},     {"contend", contend_for_long},
-		     {"generate", generate_code},  {"vfork", await_child}};
+	} cases[] = {{"produce", produce},          {"consume", consume},
+		     {"idle_helper", idle_helper},  {"herd", herd},
+		     {"fork", fork_with_lock},      {"contend", contend_for_long},
+		     {"generate", generate_code},   {"vfork", await_child},
+		     {"rebuild", rebuild_for_long}, {"doze", doze}};
 
 	for (size_t i = 0; argc > 1 && i < sizeof cases / sizeof *cases; i++) {
 		if (strcmp(argv[1], cases[i].name) == 0) {

@@ -13,7 +13,8 @@
 #include <math.h>
 
 enum {
-	LEAST_REQUESTS = 20
+	LEAST_REQUESTS = 20,
+	SELDOM_PART = 50,
 };
 
 struct exchange {
@@ -61,6 +62,7 @@ static uint64_t pair_up(struct plan *plan, const GArray *exchanges, struct conne
 					? excess(step->begin,
 						 window_step(plan->window, arrival.after)->begin)
 					: 0;
+			plan->between_ns += (double)think;
 			if (arrival.after && was_awaited(plan, index))
 				g_array_append_val(thinks, think);
 			connection->open = g_array_append_val(plan->arrivals, arrival)->len - 1;
@@ -126,6 +128,36 @@ static double unqueued_share(const struct plan *plan)
 			     : 1;
 }
 
+static uint32_t waker_strand(const struct plan *plan, uint32_t step)
+{
+	uint32_t waker = PLAN_AT(plan, mark, marks, plan->rules[step].edge)->point.step;
+
+	return window_step(plan->window, waker)->strand;
+}
+
+/*
+ * A purge or a checkpoint comes by its own clock. Its edges would tie some request to that time,
+ * and with it all later ones, so a wait for a thread that seldom takes part keeps its length.
+ */
+static void fix_waits_for_chores(struct plan *plan)
+{
+	g_autofree uint32_t *parts = g_new0(uint32_t, plan->window->strands->len);
+	g_autofree bool *answers = g_new0(bool, plan->window->strands->len);
+
+	for (uint32_t i = 0; i < plan->window->steps->len; i++) {
+		answers[window_step(plan->window, i)->strand] |= plan->rules[i].answers != 0;
+		if (plan->rules[i].edge)
+			parts[waker_strand(plan, i)]++;
+	}
+	for (uint32_t i = 0; i < plan->window->steps->len; i++) {
+		const struct step *step = window_step(plan->window, i);
+		if (plan->rules[i].edge && step->wait.call && !step->wait.idle &&
+		    answers[step->strand] && !answers[waker_strand(plan, i)] &&
+		    parts[waker_strand(plan, i)] < plan->arrivals->len / SELDOM_PART)
+			plan_set_gate(plan, i, (struct gate){GATE_FIXED, BY_ARRIVALS});
+	}
+}
+
 void infer_arrivals(struct plan *plan)
 {
 	g_autofree struct connection *connections =
@@ -155,4 +187,6 @@ void infer_arrivals(struct plan *plan)
 		    step->wait.cause != CAUSE_OBSERVED && is_for_clients)
 			plan_set_gate(plan, i, (struct gate){GATE_OPEN, BY_ARRIVALS});
 	}
+	if (plan->last_measured)
+		fix_waits_for_chores(plan);
 }

@@ -33,6 +33,24 @@ static bool busy_loops_are_the_work(const struct plan *plan)
 	return fixed < busy / FOREGROUND_PART;
 }
 
+/* A ticker stops the others at times of its own, not when they have come to some point. */
+static void fix_interruptions(struct plan *plan)
+{
+	const struct window *window = plan->window;
+
+	for (uint32_t i = 0; i < window->steps->len; i++) {
+		const struct step *step = window_step(window, i);
+		if (!plan->rules[i].edge || step->wait.idle || step->wait.class == WAIT_JOIN ||
+		    !step->wait.call)
+			continue;
+		uint32_t waker = PLAN_AT(plan, mark, marks, plan->rules[i].edge)->point.step;
+		uint64_t stopped_at = plan_thread_of(plan, waker)->stop.time;
+		if (plan->strands[window_step(window, waker)->strand].background == BY_TICKERS &&
+		    (!stopped_at || step->end < stopped_at))
+			plan_set_gate(plan, i, (struct gate){GATE_FIXED, BY_TICKERS});
+	}
+}
+
 void infer_background(struct plan *plan)
 {
 	const struct window *window = plan->window;
@@ -56,4 +74,5 @@ void infer_background(struct plan *plan)
 					    .mark_count = mark != 0,
 					    .period_ns = (float)excess(thread->end, stop->time)});
 	}
+	fix_interruptions(plan);
 }

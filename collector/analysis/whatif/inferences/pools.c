@@ -22,7 +22,7 @@ enum {
 /* Who uses a stock: 1 + a strand, or MANY; and likewise the role that gives to it. */
 struct users {
 	uint32_t taker, giving_role;
-	uint32_t takes; /* of the strand that is being looked at */
+	uint32_t takes, gives; /* of the strand that is being looked at */
 };
 
 struct team {
@@ -46,19 +46,25 @@ static uint32_t stock_taken(const struct plan *plan, uint32_t step)
 	return plan->rules[step].gate.kind == GATE_TAKE ? plan->rules[step].gate.stock : 0;
 }
 
-/* The stock that it takes from most often, of those that others fill; or 0. */
+/* The stock that it takes from most often, of those that others fill; or 0. A lock is none. */
 static uint32_t input_of(const struct plan *plan, const struct strand *strand, struct users *users)
 {
 	uint32_t best = 0, role = graph_thread(plan->graph, strand->thread)->role;
 
 	EACH_STEP (i, strand) {
+		users[stock_taken(plan, i)].takes++;
+		users[plan->rules[i].gives_to].gives++;
+	}
+	EACH_STEP (i, strand) {
 		uint32_t stock = stock_taken(plan, i);
-		if (stock && users[stock].giving_role != role &&
-		    ++users[stock].takes > users[best].takes)
+		const struct users *own = &users[stock];
+		bool gives_back = own->gives && own->takes - own->gives <= 1;
+		if (stock && own->giving_role != role && !gives_back &&
+		    (!best || own->takes > users[best].takes))
 			best = stock;
 	}
 	EACH_STEP (i, strand)
-		users[stock_taken(plan, i)].takes = 0;
+		users[stock_taken(plan, i)].takes = users[plan->rules[i].gives_to].gives = 0;
 	return best;
 }
 
