@@ -20,6 +20,7 @@
 /* The part of a run that weft's collector and the machine's other work take. */
 #define USUAL_MISS 0.05
 #define REFUTED 1.2
+#define POLL_DOUBT 2
 /* A difference in the answer that is worth telling. */
 #define NOTABLE 1.02
 /* With work free of cost, a run that keeps this much of its length is paced by something else. */
@@ -272,6 +273,15 @@ static bool compare(struct prediction *prediction, double other, bool widens)
 	return fmax(other / prediction->speedup, prediction->speedup / other) >= NOTABLE;
 }
 
+/* Both the store that ends a poll and the turn that would see it after a change are guesses. */
+static bool polls_for_work(const struct predictor *predictor)
+{
+	for (guint i = 0; i < predictor->plans->len; i++)
+		if (((const struct plan *)predictor->plans->pdata[i])->polls_for_work)
+			return true;
+	return false;
+}
+
 static void vary_inferences(const struct trial *trial, struct prediction *prediction)
 {
 	const struct predictor *predictor = trial->predictor;
@@ -282,7 +292,8 @@ static void vary_inferences(const struct trial *trial, struct prediction *predic
 		    (trial->change->workers && !is_doubtful[i]))
 			continue;
 		double other = speedup_in(trial, i);
-		if (compare(prediction, other, is_doubtful[i]))
+		if (compare(prediction, other,
+			    is_doubtful[i] || (i == BY_POLLING && polls_for_work(predictor))))
 			g_array_append_val(prediction->assumptions, predictor->firings[i].caveat);
 		if (is_doubtful[i] && other >= prediction->high)
 			prediction->obstacle = predictor->firings[i].caveat;
@@ -316,15 +327,6 @@ static void vary_shares(const struct trial *trial, struct prediction *prediction
 	if (matters)
 		caveats_add(prediction->assumptions,
 			    (struct caveat){CAVEAT_SAMPLES, .count = trial->shares->samples});
-}
-
-/* Both the store that ends a poll and the turn that would see it after a change are guesses. */
-static double doubt_of_polls(const struct predictor *predictor)
-{
-	for (guint i = 0; i < predictor->plans->len; i++)
-		if (((const struct plan *)predictor->plans->pdata[i])->polls_for_work)
-			return 2;
-	return 0;
 }
 
 static void widen(const struct predictor *predictor, struct prediction *prediction,
@@ -411,7 +413,7 @@ struct prediction predictor_predict(struct predictor *predictor, const struct ch
 	double doubt = doubts_of_change(predictor->graph, change, trial.shares,
 					predictor->forced ? 0 : outcome.forced, &prediction);
 	widen(predictor, &prediction, outcome.length_ns,
-	      doubt + predictor->baseline.serves + doubt_of_polls(predictor));
+	      doubt + predictor->baseline.serves + POLL_DOUBT * polls_for_work(predictor));
 
 	if (find_obstacle(&trial, &outcome, gain_is_open, &prediction))
 		prediction.speedup = NAN;
