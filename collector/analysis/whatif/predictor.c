@@ -161,22 +161,32 @@ static struct plan *make_plan(struct predictor *predictor, const struct window *
 	return plan;
 }
 
-/* An inference under which the unchanged run takes far longer than it did is wrong here. */
+/*
+ * An inference under which the unchanged run takes far longer than it did is wrong here. The worst
+ * goes first, since another may only have made its fault last longer.
+ */
 static struct outcome drop_refuted(struct predictor *predictor)
 {
-	struct outcome best = run_unchanged(predictor, USUAL, false);
+	struct outcome kept = run_unchanged(predictor, USUAL, false);
 
-	for (unsigned i = BY_REQUEST - 1;
-	     i > BY_FACT && best.length_ns > REFUTED * predictor->baseline.wall_ns; i--) {
-		if (predictor->firings[i].weight == 0 || i == BY_ARRIVALS)
-			continue;
-		struct outcome without = run_unchanged(predictor, i, false);
-		if (without.length_ns * REFUTED < best.length_ns) {
-			predictor->inferences &= ~INFERENCE_BIT(i);
-			best = without;
+	while (kept.length_ns > REFUTED * predictor->baseline.wall_ns) {
+		struct outcome shortest = kept;
+		unsigned worst = BY_FACT;
+		for (unsigned i = BY_FACT + 1; i < BY_REQUEST; i++) {
+			if (predictor->firings[i].weight == 0 || i == BY_ARRIVALS)
+				continue;
+			struct outcome without = run_unchanged(predictor, i, false);
+			if (without.length_ns < shortest.length_ns) {
+				shortest = without;
+				worst = i;
+			}
 		}
+		if (shortest.length_ns * REFUTED >= kept.length_ns)
+			break;
+		predictor->inferences &= ~INFERENCE_BIT(worst);
+		kept = shortest;
 	}
-	return best;
+	return kept;
 }
 
 /* A program is a server if clients outside the recording set its pace. */
