@@ -17,13 +17,10 @@
 
 #include "base/numbers.h"
 #include "timeline/open_requests.h"
+#include "timeline/request_parts.h"
 #include "timeline/thread.h"
 
 enum {
-	/* Past this many, new parts of a request are added to the last one. */
-	MOST_PARTS = 128,
-	/* Samples leave room for the parts that have the time. */
-	MOST_SAMPLED_PARTS = 96,
 	/* A smaller answer is with its client before the call returns. */
 	LARGE_ANSWER_BYTES = 64 << 10,
 };
@@ -41,35 +38,6 @@ struct connection {
 	uint64_t key;
 	struct open_request *request; /* a counted reference, or NULL */
 };
-
-#define PART(parts, i) (&g_array_index(parts, struct request_part, i))
-
-static GArray *parts_new(void)
-{
-	return g_array_new(false, false, sizeof(struct request_part));
-}
-
-static void add_part(GArray *parts, struct request_part part)
-{
-	guint i = 0;
-
-	while (i < parts->len &&
-	       (PART(parts, i)->activity != part.activity || PART(parts, i)->stack != part.stack ||
-		PART(parts, i)->class != part.class))
-		i++;
-	if (i == parts->len && part.samples && i >= MOST_SAMPLED_PARTS)
-		return;
-	if (i == parts->len && i < MOST_PARTS) {
-		if (part.ns)
-			g_array_append_val(parts, part);
-		return;
-	}
-	struct request_part *known = PART(parts, MIN(i, parts->len - 1));
-	if (part.ns > known->ns && i < parts->len)
-		known->cause = part.cause;
-	known->ns += part.ns;
-	known->samples += part.samples;
-}
 
 static void clear_request(void *pointer)
 {
@@ -114,18 +82,18 @@ static void account(struct thread *thread, uint64_t time)
 	uint64_t length = before.parts ? time - before.since : 0;
 	uint64_t preempted = MIN(excess(own->preempted_ns, before.preempted_ns), length);
 	uint64_t blocked = MIN(excess(own->blocked_ns, before.blocked_ns), length - preempted);
-	add_part(own->parts, (struct request_part){REQUEST_PREEMPTED, .ns = preempted});
-	add_part(own->parts, (struct request_part){REQUEST_WAITING, .ns = blocked,
-						   .cause.thread_index = NO_THREAD});
-	add_part(own->parts,
-		 (struct request_part){REQUEST_RUNNING, .ns = length - preempted - blocked});
+	parts_add(own->parts, (struct request_part){REQUEST_PREEMPTED, .ns = preempted});
+	parts_add(own->parts, (struct request_part){REQUEST_WAITING, .ns = blocked,
+						    .cause.thread_index = NO_THREAD});
+	parts_add(own->parts,
+		  (struct request_part){REQUEST_RUNNING, .ns = length - preempted - blocked});
 }
 
 static void commit(struct thread *thread, struct open_request *request, uint64_t time)
 {
 	account(thread, time);
 	for (guint i = 0; request && !request->is_published && i < thread->requests.parts->len; i++)
-		add_part(request->parts, *PART(thread->requests.parts, i));
+		parts_add(request->parts, *PART(thread->requests.parts, i));
 	forget_parts(thread, MAX(time, thread->requests.since));
 }
 
@@ -140,44 +108,6 @@ bool requests_serve(const struct thread *thread)
 	return in_hand(thread) && thread->requests.request->info.source == REQUEST_INFERRED;
 }
 
-static int largest_first(const void *a, const void *b)
-{
-	return compare_numbers(((const struct request_part *)b)->ns,
-			       ((const struct request_part *)a)->ns);
-}
-
-/* Samples only say where the running time went. */
-static void settle_parts(const struct open_request *request)
-{
-	GArray *parts = request->parts;
-	uint64_t length = excess(request->info.end, request->since);
-	uint64_t running = 0, samples = 0, total = 0, placed = 0;
-
-	for (guint i = 0; i < parts->len; i++) {
-		samples += PART(parts, i)->samples;
-		running += PART(parts, i)->activity == REQUEST_RUNNING && !PART(parts, i)->samples
-				   ? PART(parts, i)->ns
-				   : 0;
-	}
-	for (guint i = 0; i < parts->len; i++) {
-		struct request_part *part = PART(parts, i);
-		if (part->activity == REQUEST_RUNNING && samples)
-			part->ns = part_of(running, part->samples, samples);
-		total += part->ns;
-	}
-	for (guint i = 0; i < parts->len; i++)
-		placed += PART(parts, i)->ns =
-			part_of(MIN(length, total), PART(parts, i)->ns, total);
-	if (length - placed > parts->len)
-		g_array_append_vals(parts,
-				    &(struct request_part){REQUEST_QUEUED, .ns = length - placed,
-							   .cause = request->held_up_by},
-				    1);
-	g_array_sort(parts, largest_first);
-	while (parts->len && !PART(parts, parts->len - 1)->ns)
-		g_array_set_size(parts, parts->len - 1);
-}
-
 static void publish(struct open_request *request)
 {
 	if (!request || request->is_published)
@@ -185,7 +115,8 @@ static void publish(struct open_request *request)
 	request->is_published = true;
 	if (!request->answerer)
 		return;
-	settle_parts(request);
+	parts_settle(request->parts, excess(request->info.end, request->since),
+		     request->held_up_by);
 	request->info.thread = &request->answerer->info;
 	request->info.parts = (const void *)request->parts->data;
 	request->info.part_count = request->parts->len;
@@ -222,7 +153,7 @@ static void add_parked_time(const struct thread_requests *own, struct open_reque
 	parked.ns = excess(own->poll_end, request->since);
 	for (guint i = 0; i < request->parts->len; i++)
 		parked.ns = excess(parked.ns, PART(request->parts, i)->ns);
-	add_part(request->parts, parked);
+	parts_add(request->parts, parked);
 }
 
 static void note_long_run(const struct thread *thread, struct open_request *request, uint64_t time)
@@ -324,9 +255,9 @@ void requests_sample(struct thread *thread, const struct event *event)
 		own->long_run = own->run;
 	if (thread->requests.parts && event->stack &&
 	    (!thread->waiting || thread->wait.info.class == WAIT_IO))
-		add_part(thread->requests.parts,
-			 (struct request_part){REQUEST_RUNNING, .stack = event->stack, .ns = 1,
-					       .samples = 1});
+		parts_add(thread->requests.parts,
+			  (struct request_part){REQUEST_RUNNING, .stack = event->stack, .ns = 1,
+						.samples = 1});
 }
 
 static bool hands_over(const struct thread *waker, const struct thread *thread)
@@ -447,7 +378,7 @@ void requests_end_wait(struct request_tracker *tracker, struct thread *thread, s
 		take_up(thread, hands_over(waker, thread) ? waker->requests.request : NULL, true,
 			wait->end);
 	} else {
-		add_part(own->parts, part_of_wait(tracker, wait, cause));
+		parts_add(own->parts, part_of_wait(tracker, wait, cause));
 	}
 }
 
