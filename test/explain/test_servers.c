@@ -59,6 +59,19 @@ Test(servers, an_event_loop_whose_requests_wait_for_a_timer_is_not_saturated)
 	assert_holds(finding_of(report, "request_wait"), "wait for a timer");
 	cr_assert_null(strstr(json_dumps(member(report, "findings"), 0), "saturation"));
 	assert_holds(shell_ok("$WEFT whatif t.weft --load 8"), "cannot predict");
+	assert_holds(shell_ok("$WEFT whatif t.weft --threads event_loop=2"), "cannot predict");
+}
+
+Test(servers, a_busy_event_loop_gains_from_a_second_one)
+{
+	shell_ok("$PROGRAMS/explain/event_loop ask & " RECORD
+		 "$PROGRAMS/explain/event_loop work && wait $!");
+	json_t *one = shell_json("$WEFT whatif t.weft --json --cores 8"),
+	       *two = shell_json("$WEFT whatif t.weft --json --cores 8 --threads event_loop=2");
+
+	assert_at_least(json_number_at(two, "predicted_speedup") /
+				json_number_at(one, "predicted_speedup"),
+			1.3);
 }
 
 Test(servers, a_window_has_the_requests_that_end_in_it_at_their_full_length)

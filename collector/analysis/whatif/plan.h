@@ -100,6 +100,7 @@ struct pool {
 	uint32_t stock;                /* that feeds it, or 0 */
 	bool by_arrival;               /* a job goes with the request that it answers */
 	enum inference by;
+	double cpu_ns; /* in those jobs */
 	GArray *strands;
 };
 

@@ -231,7 +231,8 @@ static bool await_request(struct simulation *sim, struct runner *runner, const s
 	if (gate->first_mark && !meetings_await_mark(&sim->meetings, runner, gate->first_mark))
 		return false;
 	double time = traffic_arrival_time(&sim->traffic, &sim->meetings, runner->step);
-	sim->traffic.arrived_at[sim->plan->rules[runner->step].arrival] = time;
+	traffic_note_request(&sim->traffic, sim->plan->rules[runner->step].arrival, time,
+			     SCHEDULER(sim)->now);
 	runner->phase = PHASE_LOCK;
 	return time <= SCHEDULER(sim)->now || sleep_for(sim, runner, time - SCHEDULER(sim)->now, 0);
 }
@@ -441,12 +442,20 @@ static void start_strands(struct simulation *sim)
 	}
 }
 
+/* Without a queue, what was cut into jobs may be no more than a few locks at the start. */
 static bool is_resized(const struct simulation *sim, const struct pool *pool)
 {
 	const struct strand *first =
 		window_strand(sim->plan->window, g_array_index(pool->strands, uint32_t, 0));
-	return sim->change->workers && !sim->outcome.resized_pool &&
-	       costs_name_thread(sim->change->pool, first->thread);
+	double named_ns = 0;
+
+	if (!sim->change->workers || sim->outcome.resized_pool ||
+	    !costs_name_thread(sim->change->pool, first->thread))
+		return false;
+	EACH_STRAND (strand, sim->plan->window)
+		named_ns +=
+			costs_name_thread(sim->change->pool, strand->thread) ? strand->cpu_ns : 0;
+	return pool->stock || pool->cpu_ns >= named_ns / 2;
 }
 
 static void start_pool(struct simulation *sim, uint32_t number)

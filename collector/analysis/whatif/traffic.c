@@ -24,6 +24,13 @@ double traffic_arrival_time(const struct traffic *traffic, const struct meetings
 	return meetings->reached_at[rule->gate.first_mark] + rule->gate.period_ns;
 }
 
+/* A recorded request begins when it is read. But the queue before that is what more load is about.
+ */
+void traffic_note_request(struct traffic *traffic, uint32_t arrival, double sent, double now)
+{
+	traffic->arrived_at[arrival] = traffic->load > 0 ? sent : MAX(sent, now);
+}
+
 void traffic_note_answer(struct traffic *traffic, uint32_t arrival, double now)
 {
 	if (++traffic->answers == traffic->plan->first_measured)

@@ -18,6 +18,7 @@ void traffic_init(struct traffic *traffic, const struct plan *plan, double load,
 /* When the request that this step reads is there, once the mark of its gate is reached. */
 double traffic_arrival_time(const struct traffic *traffic, const struct meetings *meetings,
 			    uint32_t step);
+void traffic_note_request(struct traffic *traffic, uint32_t arrival, double sent, double now);
 void traffic_note_answer(struct traffic *traffic, uint32_t arrival, double now);
 /* Returns how long the measured answers took, or else `length_ns`. */
 double traffic_finish(struct traffic *traffic, double length_ns);

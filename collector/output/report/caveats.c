@@ -55,7 +55,8 @@ char *caveat_text(const struct trace *trace, const struct caveat *caveat)
 			thread, place);
 	case CAVEAT_ARRIVALS:
 		return g_strdup("Each client sends its next request as long after its last answer "
-				"as it did. With --load, they keep to a timetable instead.");
+				"as it did. With --load, they keep to a timetable instead, "
+				"and the predicted times include the wait in the socket.");
 	case CAVEAT_NO_CLIENTS:
 		return g_strdup("No requests came from outside the recording, so there is no load "
 				"to change.");

@@ -1,5 +1,6 @@
 /*
  * `event_loop serve` answers each request on ./socket 40 ms after it came, and is free meanwhile.
+ * `event_loop work` computes each answer in 8 ms, one at a time.
  * `event_loop ask` keeps four connections busy, with ten requests on each.
  */
 #include "hazards/common.h"
@@ -15,7 +16,7 @@ enum {
 
 static const struct sockaddr_un address = {AF_UNIX, "socket"};
 
-static void serve(void)
+static void serve(bool works)
 {
 	int listener = socket(AF_UNIX, SOCK_STREAM, 0);
 	struct pollfd clients[CLIENTS];
@@ -30,8 +31,10 @@ static void serve(void)
 	for (int left = CLIENTS * REQUESTS; left;) {
 		poll(clients, CLIENTS, 2);
 		for (int i = 0; i < CLIENTS; i++) {
-			if (clients[i].revents && read(clients[i].fd, &byte, 1) == 1)
-				due[i] = now(CLOCK_MONOTONIC) + 40 * MILLISECOND;
+			if (clients[i].revents && read(clients[i].fd, &byte, 1) == 1) {
+				burn(works ? 8 * MILLISECOND : 0);
+				due[i] = now(CLOCK_MONOTONIC) + (works ? 0 : 40 * MILLISECOND);
+			}
 			if (due[i] && due[i] <= now(CLOCK_MONOTONIC)) {
 				left -= write(clients[i].fd, "", 1) == 1;
 				due[i] = 0;
@@ -53,8 +56,8 @@ static void *ask(UNUSED void *unused)
 
 int main(int argc, char **argv)
 {
-	if (argc > 1 && strcmp(argv[1], "serve") == 0) {
-		serve();
+	if (argc > 1 && strcmp(argv[1], "ask") != 0) {
+		serve(strcmp(argv[1], "work") == 0);
 		return 0;
 	}
 	await_file("ready");

@@ -6,7 +6,9 @@
  *   B   take [job 2] take [job 3] take [end]      whoever is free does the next
  *
  * Like threads that have no queue, yet end together after unequal numbers of locks, share their
- * work too. A server's jobs go in the order in which their requests now arrive.
+ * work too. A server's jobs go in the order in which their requests now arrive. Where a thread
+ * reads and answers requests itself, as an event loop does, each is a job that another like it
+ * could do.
  */
 #include "analysis/whatif/inferences/inferences.h"
 
@@ -28,7 +30,8 @@ struct users {
 struct team {
 	uint64_t key; /* its role, and the stock that feeds it or 0 */
 	GArray *strands;
-	bool is_tied; /* a job would not mean the same in another of its threads */
+	bool is_tied;        /* a job would not mean the same in another of its threads */
+	bool reads, answers; /* requests */
 };
 
 struct cut {
@@ -77,7 +80,7 @@ static bool is_tied(const struct plan *plan, const struct strand *strand, const 
 		if (step_waits(window_step(plan->window, i), WAIT_BARRIER) ||
 		    (stock && stock != input && users[stock].taker != MANY) ||
 		    (!input && gate->kind != GATE_RECORDED && gate->kind != GATE_OPEN &&
-		     gate->by != BY_REQUEST && gate->by != BY_UNKNOWN))
+		     gate->by != BY_REQUEST && gate->by != BY_UNKNOWN && gate->by != BY_ARRIVALS))
 			return true;
 	}
 	return false;
@@ -98,6 +101,38 @@ static void add_cuts(const struct plan *plan, const struct strand *strand, uint3
 			g_array_append_vals(cuts, &(struct cut){step->end, i}, 1);
 		held += step->kind == STEP_ACQUIRE;
 	}
+}
+
+/* Returns false if it mostly has several in hand, as one that reads a batch before it answers. */
+static bool add_request_cuts(const struct plan *plan, const struct strand *strand, GArray *cuts)
+{
+	uint32_t requests = 0, alone = 0, in_hand = 0;
+	int held = 0;
+
+	EACH_STEP (i, strand) {
+		const struct step *step = window_step(plan->window, i);
+		held += (step->kind == STEP_ACQUIRE) - (step->kind == STEP_RELEASE);
+		if (plan->rules[i].answers == in_hand)
+			in_hand = 0;
+		if (!plan->rules[i].arrival)
+			continue;
+		requests++;
+		if (!held && !in_hand) {
+			g_array_append_vals(cuts, &(struct cut){step->end, i}, 1);
+			alone++;
+		}
+		in_hand = plan->rules[i].arrival;
+	}
+	return alone > requests / 2;
+}
+
+static double cpu_between(const struct plan *plan, uint32_t first, uint32_t last)
+{
+	double ns = 0;
+
+	for (uint32_t i = first + 1; i <= last; i++)
+		ns += window_step(plan->window, i)->cpu_ns;
+	return ns;
 }
 
 /* The one thread that takes what this job gives first, or 0. */
@@ -165,15 +200,21 @@ static void add_pool(struct plan *plan, const struct team *team, const struct us
 	uint64_t last_start = 0, first_end = UINT64_MAX, last_end = 0, fewest = UINT64_MAX,
 		 most = 0;
 	uint32_t input = (uint32_t)team->key;
+	bool serves = !input && team->reads && team->answers;
+	double cpu_ns = 0;
 
 	for (guint i = 0; i < team->strands->len; i++) {
 		const struct strand *strand =
 			window_strand(plan->window, g_array_index(team->strands, uint32_t, i));
 		guint before = cuts->len;
-		add_cuts(plan, strand, input, cuts);
-		if (cuts->len == before)
+		if (!serves)
+			add_cuts(plan, strand, input, cuts);
+		if ((serves && !add_request_cuts(plan, strand, cuts)) || cuts->len == before)
 			return;
-		g_array_append_val(last_steps, g_array_index(cuts, struct cut, cuts->len - 1).step);
+		uint32_t last_step = g_array_index(cuts, struct cut, cuts->len - 1).step;
+		cpu_ns +=
+			cpu_between(plan, g_array_index(cuts, struct cut, before).step, last_step);
+		g_array_append_val(last_steps, last_step);
 		g_array_set_size(cuts, cuts->len - 1);
 		fewest = MIN(fewest, cuts->len - before);
 		most = MAX(most, cuts->len - before);
@@ -183,9 +224,13 @@ static void add_pool(struct plan *plan, const struct team *team, const struct us
 	}
 	if (last_start >= first_end || !cuts->len)
 		return;
-	bool shares = input || (most - fewest > most / TOLERATED_PART &&
+	bool shares = input || (!serves && most - fewest > most / TOLERATED_PART &&
 				last_end - first_end <= (last_end - last_start) / TOGETHER_PART);
-	struct pool pool = {plan->jobs->len, cuts->len, input, .by = shares ? BY_POOLS : BY_REQUEST,
+	struct pool pool = {plan->jobs->len,
+			    cuts->len,
+			    input,
+			    .by = shares ? BY_POOLS : BY_REQUEST,
+			    .cpu_ns = cpu_ns,
 			    .strands = g_array_ref(team->strands)};
 	g_array_sort(cuts, compare_keys);
 	for (guint i = 0; i < cuts->len; i++)
@@ -233,6 +278,10 @@ void infer_pools(struct plan *plan)
 		team->strands = team->strands ?: g_array_new(false, false, sizeof i);
 		g_array_append_val(team->strands, i);
 		team->is_tied |= is_tied(plan, strand, users, input);
+		EACH_STEP (step, strand) {
+			team->reads |= plan->rules[step].arrival != 0;
+			team->answers |= plan->rules[step].answers != 0;
+		}
 	}
 	g_autoptr(GList) all = g_list_sort(g_hash_table_get_keys(teams), compare_keys);
 	for (GList *link = all; link; link = link->next) {
