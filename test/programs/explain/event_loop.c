@@ -3,29 +3,22 @@
  * `event_loop work` computes each answer in 8 ms, one at a time.
  * `event_loop ask` keeps four connections busy, with ten requests on each.
  */
-#include "hazards/common.h"
+#include "explain/clients.h"
 
 #include <poll.h>
-#include <sys/socket.h>
-#include <sys/un.h>
 
 enum {
 	CLIENTS = 4,
 	REQUESTS = 10
 };
 
-static const struct sockaddr_un address = {AF_UNIX, "socket"};
-
 static void serve(bool works)
 {
-	int listener = socket(AF_UNIX, SOCK_STREAM, 0);
+	int listener = listen_for(CLIENTS);
 	struct pollfd clients[CLIENTS];
 	long due[CLIENTS] = {0};
 	char byte;
 
-	CHECK(bind(listener, (const void *)&address, sizeof address) == 0);
-	CHECK(listen(listener, CLIENTS) == 0);
-	announce("ready");
 	for (int i = 0; i < CLIENTS; i++)
 		clients[i] = (struct pollfd){accept(listener, NULL, NULL), POLLIN};
 	for (int left = CLIENTS * REQUESTS; left;) {
@@ -43,24 +36,12 @@ static void serve(bool works)
 	}
 }
 
-static void *ask(UNUSED void *unused)
-{
-	int connection = socket(AF_UNIX, SOCK_STREAM, 0);
-	char byte;
-
-	CHECK(connect(connection, (const void *)&address, sizeof address) == 0);
-	for (int i = 0; i < REQUESTS; i++)
-		CHECK(write(connection, "", 1) == 1 && read(connection, &byte, 1) == 1);
-	return NULL;
-}
-
 int main(int argc, char **argv)
 {
 	if (argc > 1 && strcmp(argv[1], "ask") != 0) {
 		serve(strcmp(argv[1], "work") == 0);
 		return 0;
 	}
-	await_file("ready");
-	run_threads(CLIENTS, ask, NULL);
+	run_clients(CLIENTS, REQUESTS);
 	return 0;
 }
