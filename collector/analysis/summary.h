@@ -115,6 +115,12 @@ struct wait_row {
 	GPtrArray *wakers;
 };
 
+/* Then its count is an estimate too. Yields are counted exactly. */
+static inline bool wait_row_is_sampled(const struct wait_row *row)
+{
+	return row->ns_estimated && row->class != WAIT_YIELD;
+}
+
 static inline bool wait_row_is_idle(const struct wait_row *row)
 {
 	return row->idle_ns > row->site.ns / 2;

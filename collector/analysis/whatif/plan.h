@@ -165,3 +165,11 @@ static inline bool plan_arbitrates(const struct plan *plan, uint32_t lock)
 	const struct node *node = graph_node(plan->graph, lock);
 	return object_kind_is_lock(node->kind) && !node_is_counted(node) && !node->passed_on;
 }
+
+/* Of a step that has an edge. */
+static inline uint32_t plan_waker_strand(const struct plan *plan, uint32_t step)
+{
+	uint32_t waker = PLAN_AT(plan, mark, marks, plan->rules[step].edge)->point.step;
+
+	return window_step(plan->window, waker)->strand;
+}

@@ -209,7 +209,7 @@ json_t *json_wait_row(const struct summary *summary, const void *row, unsigned t
 	json_put_count(json, "mutex_wait_ns",
 		       wait->class == WAIT_CONDITION && summary->locks ? wait->mutex_wait_ns
 								       : UNMEASURED);
-	bool is_sampled = wait->ns_estimated && wait->class != WAIT_YIELD;
+	bool is_sampled = wait_row_is_sampled(wait);
 	put_spread(json, "wait", &wait->waits, is_sampled);
 	put_site(json, summary, &wait->site, "wait_ns");
 	json_mark_estimate(json, "wait_ns", wait->ns_estimated);

@@ -62,7 +62,7 @@ static void put_wait(const struct text_report *report, const struct wait_row *ro
 	const char *caller = text_callers(report, row->site.stack, 1);
 	const char *call = sheet_styled(sheet, STYLE_CYAN, call_info(row->call)->name);
 	const char *place = text_place(report, row->site.stack), *notes = "";
-	bool is_sampled = row->ns_estimated && row->class != WAIT_YIELD;
+	bool is_sampled = wait_row_is_sampled(row);
 
 	if (sheet_width_of(call) + sheet_width_of(place) + FIGURES_WIDTH > sheet->terminal.width) {
 		place = text_site(report, row->site.stack);

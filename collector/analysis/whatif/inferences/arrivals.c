@@ -128,13 +128,6 @@ static double unqueued_share(const struct plan *plan)
 			     : 1;
 }
 
-static uint32_t waker_strand(const struct plan *plan, uint32_t step)
-{
-	uint32_t waker = PLAN_AT(plan, mark, marks, plan->rules[step].edge)->point.step;
-
-	return window_step(plan->window, waker)->strand;
-}
-
 /*
  * A purge or a checkpoint comes by its own clock. Its edges would tie some request to that time,
  * and with it all later ones, so a wait for a thread that seldom takes part keeps its length.
@@ -147,13 +140,13 @@ static void fix_waits_for_chores(struct plan *plan)
 	for (uint32_t i = 0; i < plan->window->steps->len; i++) {
 		answers[window_step(plan->window, i)->strand] |= plan->rules[i].answers != 0;
 		if (plan->rules[i].edge)
-			parts[waker_strand(plan, i)]++;
+			parts[plan_waker_strand(plan, i)]++;
 	}
 	for (uint32_t i = 0; i < plan->window->steps->len; i++) {
 		const struct step *step = window_step(plan->window, i);
 		if (plan->rules[i].edge && step->wait.call && !step->wait.idle &&
-		    answers[step->strand] && !answers[waker_strand(plan, i)] &&
-		    parts[waker_strand(plan, i)] < plan->arrivals->len / SELDOM_PART)
+		    answers[step->strand] && !answers[plan_waker_strand(plan, i)] &&
+		    parts[plan_waker_strand(plan, i)] < plan->arrivals->len / SELDOM_PART)
 			plan_set_gate(plan, i, (struct gate){GATE_FIXED, BY_ARRIVALS});
 	}
 }

@@ -43,9 +43,10 @@ static void fix_interruptions(struct plan *plan)
 		if (!plan->rules[i].edge || step->wait.idle || step->wait.class == WAIT_JOIN ||
 		    !step->wait.call)
 			continue;
-		uint32_t waker = PLAN_AT(plan, mark, marks, plan->rules[i].edge)->point.step;
-		uint64_t stopped_at = plan_thread_of(plan, waker)->stop.time;
-		if (plan->strands[window_step(window, waker)->strand].background == BY_TICKERS &&
+		uint32_t waker = plan_waker_strand(plan, i);
+		uint64_t stopped_at =
+			graph_thread(plan->graph, window_strand(window, waker)->thread)->stop.time;
+		if (plan->strands[waker].background == BY_TICKERS &&
 		    (!stopped_at || step->end < stopped_at))
 			plan_set_gate(plan, i, (struct gate){GATE_FIXED, BY_TICKERS});
 	}
