@@ -104,6 +104,15 @@ enum record_stack {
 	RECORD_STACK_WHOLE,
 	RECORD_STACK_CUT,
 	RECORD_STACK_COPIED, /* the tail is a struct unwind_frame and the stack from its sp up */
+	/* The first frame is the name of one of the thread's kept stacks. Any others are what
+	 * that is from now on. */
+	RECORD_STACK_KEPT,
+};
+
+/* A kept stack's name is its number, and a flag. */
+enum {
+	KEPT_STACK_COUNT = 8,
+	KEPT_STACK_WHOLE = KEPT_STACK_COUNT,
 };
 
 struct record {

@@ -22,7 +22,7 @@
 #define RANK_VARIABLES                                                                             \
 	"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "MV2_COMM_WORLD_RANK", "SLURM_PROCID"
 /* The last digits change with the layout of anything shared. */
-#define SHARED_MAGIC UINT64_C(0x7765667473680003)
+#define SHARED_MAGIC UINT64_C(0x7765667473680004)
 /* It makes the collector drop its trace, so it is no value that a stray write would leave. */
 #define RANKS_DEPARTED UINT32_C(0x6b6e6172)
 

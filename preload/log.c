@@ -1,5 +1,6 @@
 #include "log.h"
 
+#include "kept_stacks.h"
 #include "stack.h"
 
 #include <string.h>
@@ -15,6 +16,7 @@ enum {
 
 void log_count_lost(struct thread *self)
 {
+	kept_stacks_forget(self);
 	/* Relaxed: a tally, for a thread that never gets to log the loss itself. */
 	atomic_store_explicit(&self->kept.slot->lost, ++self->lost, memory_order_relaxed);
 }

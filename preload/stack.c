@@ -135,42 +135,63 @@ static void hand_over(struct captured_stack *stack, const struct unwind_frame *f
 	stack->copy_bytes = most;
 }
 
-struct captured_stack stack_capture(struct thread *self, const struct unwind_frame *caller,
-				    enum stack_effort effort)
+/* Notes what the step from `frame` to `next` went by. `fp_at` is where fp was read, or 0. */
+ALWAYS_INLINE void note_step(struct kept_stack *kept, const struct unwind_frame *frame,
+			     union unwind_rule rule, const struct unwind_frame *next,
+			     uint64_t *fp_at)
 {
+	if (rule.kind == UNWIND_FROM_FP && *fp_at)
+		kept_stack_note(kept, *fp_at, frame->fp);
+	else if (rule.kind == UNWIND_FROM_FP)
+		kept->start.fp = frame->fp;
+	kept_stack_note(kept, next->sp + (uint64_t)rule.return_offset, next->ip);
+	if (rule.fp_offset)
+		*fp_at = next->sp + (uint64_t)rule.fp_offset;
+}
+
+struct captured_stack stack_walk(struct thread *self, const struct unwind_frame *caller,
+				 enum stack_effort effort)
+{
+	uint64_t *frames = self->scratch + 1, fp_at = 0;
 	struct captured_stack stack = {
-		.extent = RECORD_STACK_SITE, .frame_count = 1, .frames = self->scratch};
+		.extent = RECORD_STACK_CUT, .frame_count = 1, .frames = frames};
 	struct unwind_frame frame = *caller;
 	uint32_t depth = recording.settings.stack_depth;
 
-	self->scratch[0] = frame.ip;
-	if (effort == EFFORT_SITE || depth <= 1)
-		return stack;
-	stack.extent = RECORD_STACK_CUT;
+	frames[0] = frame.ip;
+	if (depth <= 1)
+		return stack_of_site(caller);
 	/* A coroutine's stack, or a signal handler's, ends we know not where. */
 	if (!stack_contains(frame.sp))
 		return stack;
 
 	const struct stack_window window = {frame.sp, bounds.top - frame.sp,
 					    (const unsigned char *)frame.sp};
+	struct kept_stack *kept = kept_stack_begin(self, caller);
 	while (stack.frame_count < depth && stack.frame_count < STACK_MAX_FRAMES) {
 		union unwind_rule rule = find_rule(frame.ip);
 		if (likely(rule.kind == UNWIND_FROM_SP || rule.kind == UNWIND_FROM_FP)) {
-			if (!unwind_step(&frame, rule, &window))
-				break;
-			self->scratch[stack.frame_count++] = frame.ip;
+			struct unwind_frame next = frame;
+			if (!unwind_step(&next, rule, &window))
+				return stack;
+			note_step(kept, &frame, rule, &next, &fp_at);
+			frame = next;
+			frames[stack.frame_count++] = frame.ip;
 			continue;
 		}
 		if (rule.kind == UNWIND_OUTERMOST)
 			stack.extent = RECORD_STACK_WHOLE;
-		else if (rule.kind != UNWIND_OPAQUE &&
-			 (effort == EFFORT_FULL || ask_once(self, frame.ip)))
-			hand_over(&stack, &frame);
-		else if (rule.kind != UNWIND_OPAQUE)
-			return (struct captured_stack){RECORD_STACK_SITE, 1, self->scratch, {0}, 0};
-		break;
+		if (rule.kind == UNWIND_OUTERMOST || rule.kind == UNWIND_OPAQUE)
+			break;
+		if (effort != EFFORT_FULL && !ask_once(self, frame.ip))
+			return stack_of_site(caller);
+		hand_over(&stack, &frame);
+		return stack;
 	}
-	return stack;
+	if (!kept_stack_finish(self, kept, stack.extent == RECORD_STACK_WHOLE))
+		return stack;
+	self->scratch[0] = kept->name;
+	return (struct captured_stack){RECORD_STACK_KEPT, 1 + stack.frame_count, self->scratch};
 }
 
 /* Not memcpy: a sanitizer's would object to the red zones between the program's variables. */

@@ -1,7 +1,7 @@
 /* Capturing the call stack, by the rules that the collector publishes (see unwind_rule.h). */
 #pragma once
 
-#include "thread.h"
+#include "kept_stacks.h"
 
 struct captured_stack {
 	enum record_stack extent;
@@ -18,9 +18,28 @@ enum stack_effort {
 	EFFORT_FULL,
 };
 
-/* The result is valid until the next capture, and while `caller` is on the stack. */
-struct captured_stack stack_capture(struct thread *self, const struct unwind_frame *caller,
-				    enum stack_effort effort);
+struct captured_stack stack_walk(struct thread *self, const struct unwind_frame *caller,
+				 enum stack_effort effort);
+
+ALWAYS_INLINE struct captured_stack stack_of_site(const struct unwind_frame *caller)
+{
+	return (struct captured_stack){RECORD_STACK_SITE, 1, &caller->ip};
+}
+
+/*
+ * The result is valid until the next capture, and while `caller` is. It must be logged, since it
+ * may tell of a kept stack.
+ */
+ALWAYS_INLINE struct captured_stack
+stack_capture(struct thread *self, const struct unwind_frame *caller, enum stack_effort effort)
+{
+	if (effort == EFFORT_SITE)
+		return stack_of_site(caller);
+	const struct kept_stack *kept = kept_stack_find(self, caller);
+	return likely(kept) ? (struct captured_stack){RECORD_STACK_KEPT, 1, &kept->name}
+			    : stack_walk(self, caller, effort);
+}
+
 void stack_copy_rest(const struct captured_stack *stack, uint64_t *destination);
 /* How much of the thread's own stack, at most `most`, can be read from `sp` up. */
 uint64_t stack_readable_bytes(uint64_t sp, uint64_t most);

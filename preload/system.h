@@ -15,6 +15,8 @@
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define COLD __attribute__((cold, noinline))
+/* The linker puts these side by side. Between two calls, a large program has emptied the caches. */
+#define HOT __attribute__((hot))
 #define EXPORT __attribute__((visibility("default")))
 #define HIDDEN __attribute__((visibility("hidden")))
 #define COUNT_OF(array) (sizeof(array) / sizeof(array)[0])

@@ -8,6 +8,7 @@
 enum {
 	SAMPLE_CELLS = 256,
 	STACK_MAX_FRAMES = 250,
+	KEPT_STACK_READS = 99,
 };
 
 #define NO_IMAGE UINT32_MAX
@@ -33,6 +34,14 @@ struct sampling {
 	uint32_t spacing; /* of the thread's calls, from one sample of a cell to its next */
 	uint32_t round_first_call, round_samples;
 	uint64_t round_began, random;
+};
+
+/* See kept_stacks.h. */
+struct kept_stack {
+	struct unwind_frame start; /* fp is 0 unless the walk went by it */
+	uint64_t name;
+	uint32_t read_count;
+	uint64_t reads[KEPT_STACK_READS];
 };
 
 /* A rate limit: the time up to which its allowance has been spent. */
@@ -91,6 +100,8 @@ struct thread {
 	uint64_t lost, lost_logged, stalls;
 	uint64_t stuck_at; /* 1 + the tail at which we gave up waiting for room */
 
+	uint32_t kept_stack_tags[KEPT_STACK_COUNT], next_kept_stack;
+
 	bool is_counting;
 	uint32_t reviewed_calls;
 	uint64_t reviewed_earned;
@@ -123,8 +134,9 @@ struct thread {
 	} kept;
 	struct owned_fd counters[COUNTER_MAX_EVENTS];
 	struct perf_event_mmap_page *counter_pages[COUNTER_MAX_EVENTS];
-	uint64_t scratch[STACK_MAX_FRAMES]; /* kept off the stack, which may be tiny */
 	uint32_t sample_countdowns[SAMPLE_CELLS];
+	struct kept_stack kept_stacks[KEPT_STACK_COUNT];
+	uint64_t scratch[1 + STACK_MAX_FRAMES]; /* kept off the stack, which may be tiny */
 	struct sample_cell sample_cells[SAMPLE_CELLS];
 };
 

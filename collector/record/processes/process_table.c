@@ -51,6 +51,7 @@ static void clear_thread(gpointer pointer)
 	if (!thread->ended)
 		g_queue_unlink(&thread->process->threads, &thread->link);
 	g_clear_pointer(&thread->readings.counter_fds, g_array_unref);
+	g_clear_pointer(&thread->kept_stacks, thread_stacks_free);
 	release_process(thread->process);
 }
 

@@ -26,10 +26,19 @@ struct process_stacks {
 	struct stack_table *table;
 	GHashTable *by_address; /* struct word_list -> id */
 	uint32_t generation;
+	uint32_t epoch; /* goes up whenever ids may have been taken out of `by_address` */
 	struct {
 		uint64_t address;
 		uint32_t id;
 	} sites[SITE_CACHE_SIZE];
+};
+
+/* See preload/kept_stacks.h. */
+struct thread_stacks {
+	struct {
+		struct word_list *addresses; /* only as long as it has to be */
+		uint32_t id, epoch;
+	} kept[KEPT_STACK_COUNT];
 };
 
 static size_t list_bytes(const struct word_list *list)
@@ -96,6 +105,12 @@ static bool has_kernel_stream(const struct tracked_process *process)
 	return process->stacks->table->session->settings.has_kernel_stream;
 }
 
+static void drop_cached_ids(struct process_stacks *stacks)
+{
+	memset(stacks->sites, 0, sizeof stacks->sites);
+	stacks->epoch++;
+}
+
 void stacks_note_mappings(struct tracked_process *process, bool unloaded)
 {
 	struct process_stacks *stacks = process->stacks;
@@ -107,7 +122,7 @@ void stacks_note_mappings(struct tracked_process *process, bool unloaded)
 		return;
 	stacks->generation = generation;
 	g_hash_table_remove_all(stacks->by_address);
-	memset(stacks->sites, 0, sizeof stacks->sites);
+	drop_cached_ids(stacks);
 }
 
 void stacks_forget(struct stack_table *table, GList *processes)
@@ -116,7 +131,7 @@ void stacks_forget(struct stack_table *table, GList *processes)
 	for (GList *item = processes; item; item = item->next) {
 		struct process_stacks *stacks = ((struct tracked_process *)item->data)->stacks;
 		ids_forget_in(table->sink->ids, DEFINITION_STACK, stacks->by_address);
-		memset(stacks->sites, 0, sizeof stacks->sites);
+		drop_cached_ids(stacks);
 	}
 }
 
@@ -229,6 +244,17 @@ static void walk(struct tracked_process *process, struct unwind_request request,
 	list->extent = whole ? STACK_WHOLE : STACK_CUT;
 }
 
+static void list_frames(struct tracked_process *process, const uint64_t *frames, uint32_t count,
+			bool is_whole, struct word_list *list)
+{
+	list->extent = is_whole ? STACK_WHOLE : STACK_CUT;
+	list->count = count;
+	/* One byte back from a return address is inside the call. */
+	for (uint32_t i = 0; i < count; i++)
+		list->words[i] = frames[i] - 1;
+	process->stacks->table->sink->tallies.frames += count;
+}
+
 static __attribute__((noinline)) uint32_t of_frames(struct tracked_process *process,
 						    const struct record *record)
 {
@@ -236,13 +262,8 @@ static __attribute__((noinline)) uint32_t of_frames(struct tracked_process *proc
 	size_t tail_bytes = record_tail_words(record) * 8;
 	struct word_list list;
 
-	list.extent = record->stack == RECORD_STACK_WHOLE ? STACK_WHOLE : STACK_CUT;
-	list.count = record->frame_count;
-	/* One byte back from a return address is inside the call. */
-	for (uint32_t i = 0; i < list.count; i++)
-		list.words[i] = record_frames(record)[i] - 1;
-	process->stacks->table->sink->tallies.frames += list.count;
-
+	list_frames(process, record_frames(record), record->frame_count,
+		    record->stack == RECORD_STACK_WHOLE, &list);
 	if (record->stack == RECORD_STACK_COPIED && tail_bytes >= sizeof *rest)
 		walk(process,
 		     (struct unwind_request){
@@ -256,11 +277,47 @@ static __attribute__((noinline)) uint32_t of_frames(struct tracked_process *proc
 	return list.count ? intern(process, &list) : 0;
 }
 
-uint32_t stacks_of_record(struct tracked_process *process, const struct record *record)
+void stacks_keep(struct tracked_thread *thread, const struct record *record)
+{
+	uint64_t name = record_frames(record)[0];
+	struct word_list list;
+
+	thread->kept_stacks = thread->kept_stacks ?: g_new0(struct thread_stacks, 1);
+	__auto_type kept = &thread->kept_stacks->kept[name % KEPT_STACK_COUNT];
+	list_frames(thread->process, record_frames(record) + 1, record->frame_count - 1U,
+		    name & KEPT_STACK_WHOLE, &list);
+	kept->addresses =
+		memcpy(g_realloc(kept->addresses, list_bytes(&list)), &list, list_bytes(&list));
+	kept->id = 0;
+}
+
+void thread_stacks_free(struct thread_stacks *stacks)
+{
+	for (size_t i = 0; i < KEPT_STACK_COUNT; i++)
+		g_free(stacks->kept[i].addresses);
+	g_free(stacks);
+}
+
+static uint32_t of_kept(const struct tracked_thread *thread, uint64_t name)
+{
+	if (!thread->kept_stacks)
+		return 0;
+	__auto_type kept = &thread->kept_stacks->kept[name % KEPT_STACK_COUNT];
+
+	if (G_UNLIKELY(!kept->id || kept->epoch != thread->process->stacks->epoch)) {
+		kept->id = kept->addresses ? intern(thread->process, kept->addresses) : 0;
+		kept->epoch = thread->process->stacks->epoch;
+	}
+	return kept->id;
+}
+
+uint32_t stacks_of_record(const struct tracked_thread *thread, const struct record *record)
 {
 	if (record->stack == RECORD_STACK_SITE && record->frame_count)
-		return stacks_of_function(process, record_frames(record)[0] - 1);
-	return record->stack == RECORD_STACK_NONE ? 0 : of_frames(process, record);
+		return stacks_of_function(thread->process, record_frames(record)[0] - 1);
+	if (record->stack == RECORD_STACK_KEPT && record->frame_count)
+		return of_kept(thread, record_frames(record)[0]);
+	return record->stack == RECORD_STACK_NONE ? 0 : of_frames(thread->process, record);
 }
 
 uint32_t stacks_of_sample(struct tracked_process *process, struct unwind_request request)

@@ -11,7 +11,10 @@ struct process_stacks *process_stacks_new(struct stack_table *table);
 void process_stacks_free(struct process_stacks *stacks);
 
 /* The stack in a record of the program's, or 0 if it has none. */
-uint32_t stacks_of_record(struct tracked_process *process, const struct record *record);
+uint32_t stacks_of_record(const struct tracked_thread *thread, const struct record *record);
+/* For each record that says what one of the thread's kept stacks is, before its stack is used. */
+void stacks_keep(struct tracked_thread *thread, const struct record *record);
+void thread_stacks_free(struct thread_stacks *stacks);
 uint32_t stacks_of_function(struct tracked_process *process, uint64_t entry);
 uint32_t stacks_of_sample(struct tracked_process *process, struct unwind_request request);
 /* The kernel's `frames`, called from the user's. */

@@ -75,8 +75,9 @@ struct tracked_thread {
 	uint64_t sampled_until, timer_expected_by; /* of samples.c */
 	struct pending_wait wait;
 	struct look look;
-	uint32_t own_tid;         /* in its pid namespace; 0 until asked for */
-	int64_t announced_amount; /* that the call of that wait was taken to send */
+	struct thread_stacks *kept_stacks; /* of stacks.c, or NULL */
+	uint32_t own_tid;                  /* in its pid namespace; 0 until asked for */
+	int64_t announced_amount;          /* that the call of that wait was taken to send */
 
 	struct {
 		uint64_t time;

@@ -23,7 +23,7 @@ static void begin_region(struct sink *sink, struct tracked_thread *leader,
 	struct tracked_process *process = leader->process;
 	uint64_t body = record_argument(record, 0);
 	uint32_t stack =
-		body ? stacks_of_function(process, body) : stacks_of_record(process, record);
+		body ? stacks_of_function(process, body) : stacks_of_record(leader, record);
 
 	process->regions = process->regions ?: g_hash_table_new(NULL, NULL);
 	if (!teams_stack_of(process, record->object) || record->stack > RECORD_STACK_SITE) {

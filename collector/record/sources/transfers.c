@@ -94,7 +94,7 @@ void transfers_take(struct translator *translator, struct tracked_thread *thread
 	uint32_t stack = wait->better_stack ? wait->better_stack : wait->stack;
 
 	if (record->stack != RECORD_STACK_NONE)
-		stack = stacks_of_record(thread->process, record);
+		stack = stacks_of_record(thread, record);
 	if (record->kind == RECORD_TRANSFER)
 		take_transfer(translator, thread, record, stack);
 	else if (record->kind == RECORD_ENDPOINT)

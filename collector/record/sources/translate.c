@@ -40,7 +40,7 @@ static inline void take_lock_record(struct translator *translator, struct tracke
 	if (G_UNLIKELY(event.flags & FLAG_SAMPLED))
 		event.value = (uint32_t)record_argument(record, 0);
 	if (record->stack != RECORD_STACK_NONE)
-		event.stack = stacks_of_record(thread->process, record);
+		event.stack = stacks_of_record(thread, record);
 	enum object_kind object_kind = call_info(record->call)->object_kind;
 	event.object = objects_use(thread->process, record->object,
 				   object_kind == OBJECT_CONDITION ? OBJECT_MUTEX : object_kind,
@@ -55,7 +55,7 @@ static void begin_wait(struct translator *translator, struct tracked_thread *thr
 	struct event event = event_of(EVENT_WAIT_BEGIN, thread, record);
 	uint64_t joined_tid;
 
-	event.stack = stacks_of_record(thread->process, record);
+	event.stack = stacks_of_record(thread, record);
 	if (event.call == CALL_omp_implicit_barrier)
 		event.stack = teams_stack_of(thread->process, record->object) ?: event.stack;
 	/* We have announced this read or write already, knowing its call site alone. */
@@ -193,7 +193,7 @@ static void take_call(struct translator *translator, struct tracked_thread *thre
 	const struct call_info *call = call_info(record->call);
 	struct event event = event_of(EVENT_CALL, thread, record);
 
-	event.stack = stacks_of_record(thread->process, record);
+	event.stack = stacks_of_record(thread, record);
 	event.value = (int64_t)record_argument(record, 0);
 	if (call->role == ROLE_INIT) {
 		event.object = objects_init(thread->process, record->object, call->object_kind,
@@ -294,7 +294,7 @@ take_other(struct translator *translator, struct slot_source *slot, const struct
 		samples_take_timed(translator->sink, thread, record);
 		break;
 	case RECORD_BIND:
-		stack = stacks_of_record(thread->process, record);
+		stack = stacks_of_record(thread, record);
 		counts_bind(translator->sink, translator->session, slot, record,
 			    object_of(thread, record, stack), stack);
 		break;
@@ -336,6 +336,8 @@ void translate_record(struct source *source, const struct record *record)
 	translator->sink->tallies.records++;
 	if (G_UNLIKELY(thread && (thread->look.waits || thread->look.blocked_at)) && !thread->ended)
 		looks_end_wait(translator->looks, thread);
+	if (G_UNLIKELY(record->stack == RECORD_STACK_KEPT && record->frame_count > 1) && thread)
+		stacks_keep(thread, record);
 	if (G_UNLIKELY(!thread || thread->ended))
 		lifecycle_take_without_thread(translator, slot, record);
 	else if (record->kind == RECORD_ACQUIRE)
