@@ -26,8 +26,8 @@ enum record_kind {
 	RECORD_NOTICE,   /* call: enum notice */
 	RECORD_ACQUIRE,
 	RECORD_RELEASE,
-	/* arguments: the timeout in ns, a condition's mutex. For I/O the object is an endpoint,
-	 * and a third argument is how much it sends. */
+	/* For I/O the object is an endpoint. FLAG_LATE: it was in the slot first, and the collector
+	 * may have announced it. */
 	RECORD_WAIT_BEGIN,
 	RECORD_WAIT_END, /* FLAG_WAITED: it now holds the lock. object: a child's pid */
 	RECORD_CALL,     /* argument: its value */
@@ -51,6 +51,13 @@ enum record_kind {
 	RECORD_EPOLL_WATCH, /* object: an endpoint. arguments: the epoll's id, the event's data */
 	RECORD_SAMPLE,      /* see enum sample_argument */
 	RECORD_KIND_COUNT
+};
+
+enum wait_argument {
+	WAIT_TIMEOUT, /* in ns */
+	WAIT_MUTEX,   /* a condition's */
+	WAIT_AMOUNT,  /* how much it sends */
+	WAIT_ARGUMENT_COUNT
 };
 
 /* Of a RECORD_WAIT_END, for a signal wait or for I/O. */

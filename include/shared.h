@@ -131,23 +131,28 @@ static inline uint64_t count_rebound(uint64_t state)
 	return (state | COUNT_MASK) + 1;
 }
 
+/* As in a RECORD_WAIT_BEGIN. */
+struct wait_description {
+	uint8_t call, flags, stack;
+	uint64_t object, arguments[WAIT_ARGUMENT_COUNT], frame;
+};
+
 struct shared_slot {
 	struct ring_positions ring;
 
 	/* Set from before a record is stamped until it is committed, so the merge waits for it. */
 	alignas(64) _Atomic uint32_t busy;
 	_Atomic uint32_t exiting;
-	_Atomic uint64_t lost;
-	/* A read or write in progress. Most return at once, so it is only logged afterwards. */
-	_Atomic uint64_t io_begin;
-	uint64_t io_site;
-	uint32_t io_call;
-	uint32_t io_flags;
-	uint64_t io_endpoint, io_amount; /* what it means to send, where that is known */
-	uint64_t extension_offset;       /* of the larger count tables, or 0; kept when reused */
+	/* A read or write, or any wait during a pause. It is only logged if it lasts. */
+	struct {
+		_Atomic uint64_t begin; /* or 0 */
+		struct wait_description what;
+	} wait;
 
 	alignas(64) _Atomic uint32_t wants_room; /* futex */
 	_Atomic uint32_t answer;                 /* futex: enum answer */
+	_Atomic uint64_t lost;
+	uint64_t extension_offset; /* of the larger count tables, or 0; kept when reused */
 
 	/* Lets the collector take copies, which outlive a kill. */
 	int32_t counter_fds[COUNTER_MAX_EVENTS];

@@ -4,8 +4,8 @@
 #include "thread.h"
 
 enum {
-	/* A thread may be this far ahead of what it has earned: 16,000 holds. */
-	BURST_US = 32000 * RECORD_PRICE_NS / 1000,
+	/* A thread may be this far ahead of what it has earned: 4,000 holds. */
+	BURST_US = 8000 * RECORD_PRICE_NS / 1000,
 	/* The holds around a wait for a lock explain it, and cost less than it does. */
 	RECORDS_PER_LOCK_WAIT = 32,
 	/* Until the collector has read its CPU time again, it earns by the clock, up to this. */

@@ -55,7 +55,8 @@ void call_log_lifetime(enum call call, const volatile void *object, int64_t valu
 void call_log_wake(enum call call, const volatile void *object, int64_t value,
 		   const struct unwind_frame *caller)
 {
-	struct thread *self = thread_enter_at(call_info(call)->group, caller->sp);
+	enum event_group group = call_info(call)->group;
+	struct thread *self = recording_wants(group) ? thread_enter_at(group, caller->sp) : NULL;
 	if (!self)
 		return;
 	struct record header = describe(call, object, RESULT_OK);

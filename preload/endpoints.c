@@ -267,32 +267,42 @@ void endpoints_closing_range(unsigned first, unsigned last, unsigned flags,
 		endpoint_closing((int)fd, caller);
 }
 
-void endpoint_write_transfer(struct thread *self, struct record header, uint64_t amount,
-			     const struct unwind_frame *caller)
+static __attribute__((noinline)) void log_transfer_with_stack(struct thread *self,
+							      struct record header, uint64_t amount,
+							      const struct unwind_frame *caller)
 {
-	struct captured_stack stack = {0};
+	struct captured_stack stack =
+		caller ? stack_capture(self, caller, EFFORT_LIGHT) : (struct captured_stack){0};
 
-	if (caller)
-		stack = stack_capture(self, caller,
-				      budget_allows_free_stack(self, header.time) ? EFFORT_LIGHT
-										  : EFFORT_SITE);
-	header.kind = RECORD_TRANSFER;
 	log_full(self, &header, &amount, 1, &stack);
 }
 
-void endpoint_log_transfer(enum call call, uint64_t id, enum transfer_action action,
-			   uint64_t amount, const struct unwind_frame *caller)
+HOT void endpoint_write_transfer(struct thread *self, enum call call, uint64_t id,
+				 enum transfer_action action, uint64_t amount, uint64_t time,
+				 const struct unwind_frame *caller)
+{
+	struct record header = {.kind = RECORD_TRANSFER,
+				.call = (uint8_t)call,
+				.flags = (uint8_t)action,
+				.time = time,
+				.object = id};
+
+	if (likely(caller) && likely(!budget_allows_free_stack(self, time))) {
+		struct captured_stack site = stack_of_site(caller);
+		log_inline(self, header, &amount, 1, &site);
+	} else {
+		log_transfer_with_stack(self, header, amount, caller);
+	}
+}
+
+HOT void endpoint_log_transfer(enum call call, uint64_t id, enum transfer_action action,
+			       uint64_t amount, const struct unwind_frame *caller)
 {
 	struct thread *self =
 		endpoint_carries_data(id) ? thread_enter_at(GROUP_IO, caller->sp) : NULL;
 
 	if (!self)
 		return;
-	endpoint_write_transfer(self,
-				(struct record){.call = (uint8_t)call,
-						.flags = (uint8_t)action,
-						.time = ticks_now(),
-						.object = id},
-				amount, caller);
+	endpoint_write_transfer(self, call, id, action, amount, ticks_now(), caller);
 	thread_leave(self);
 }

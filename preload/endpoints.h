@@ -45,5 +45,6 @@ void endpoints_closing_range(unsigned first, unsigned last, unsigned flags,
 void endpoint_log_transfer(enum call call, uint64_t id, enum transfer_action action,
 			   uint64_t amount, const struct unwind_frame *caller);
 /* The same with the guard held. Without a `caller` it has the stack of the wait before it. */
-void endpoint_write_transfer(struct thread *self, struct record header, uint64_t amount,
+void endpoint_write_transfer(struct thread *self, enum call call, uint64_t id,
+			     enum transfer_action action, uint64_t amount, uint64_t time,
 			     const struct unwind_frame *caller);

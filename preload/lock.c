@@ -47,16 +47,20 @@ static void count_or_sample(struct thread *self, struct record header, const voi
 			    const struct unwind_frame *caller)
 {
 	unsigned cell = hold_sample_cell(lock, caller->ip, caller->sp);
+	bool is_due = !self->sample_countdowns[cell];
+	uint32_t stands_for = 0;
 
-	if (self->sample_countdowns[cell]) {
+	if (is_due)
+		stands_for = hold_sample_take(self, cell, header.time);
+	else
 		self->sample_countdowns[cell]--;
+	if (!is_due || recording_is_paused()) {
 		if (unlikely(self->held_count == HELD_MAX))
 			held_log(self, NULL, header.time);
 		counts_take(self, lock, header.call, RESULT_OK, caller->ip, header.time);
 		held_push(self, lock, header.call, caller->ip);
 		return;
 	}
-	uint32_t stands_for = hold_sample_take(self, cell, header.time);
 	self->calls++;
 	if (unlikely(held_find(self, lock)))
 		held_log(self, lock, header.time);
@@ -123,7 +127,8 @@ int lock_log_release(enum call call, void *lock, lock_operation *unlock, bool is
 		return unlock(lock);
 
 	uint32_t position = held_find(self, lock);
-	if (unlikely(position && !is_awaited && !held_is_announced(self, position))) {
+	if (unlikely(position && (!is_awaited || recording_is_paused()) &&
+		     !held_is_announced(self, position))) {
 		held_remove(self, position);
 		thread_leave(self);
 		return unlock(lock);

@@ -1,8 +1,5 @@
 #include "log.h"
 
-#include "kept_stacks.h"
-#include "stack.h"
-
 #include <string.h>
 
 enum {

@@ -1,9 +1,7 @@
 /* Writing records. The caller holds the thread's guard. */
 #pragma once
 
-#include "thread.h"
-
-struct captured_stack;
+#include "stack.h"
 
 /* When the ring is filling, or records were lost. It may have to move *time on. */
 COLD struct record *log_make_room(struct thread *self, enum record_kind kind, uint64_t bytes,
@@ -84,6 +82,30 @@ static inline bool log_full(struct thread *self, const struct record *header,
 		return false;
 	log_commit(self, body_words);
 	return true;
+}
+
+/* The same, for the commonest records: those with no stack, or one of a single word. */
+ALWAYS_INLINE void log_inline(struct thread *self, struct record header, const uint64_t *arguments,
+			      size_t argument_count, const struct captured_stack *stack)
+{
+	if (stack && unlikely(stack->frame_count != 1 || stack->copy_bytes)) {
+		struct record copy = header;
+		struct captured_stack whole = *stack;
+		log_full(self, &copy, arguments, argument_count, &whole);
+		return;
+	}
+	header.argument_count = (uint8_t)argument_count;
+	header.frame_count = stack != NULL;
+	header.stack = stack ? stack->extent & 15 : RECORD_STACK_NONE;
+
+	struct record *record = log_reserve(self, header, argument_count + header.frame_count);
+	if (unlikely(!record))
+		return;
+	for (size_t i = 0; i < argument_count; i++)
+		record->body[i] = arguments[i];
+	if (stack)
+		record->body[argument_count] = stack->frames[0];
+	log_commit(self, argument_count + header.frame_count);
 }
 
 static inline bool log_arguments(struct thread *self, struct record header,

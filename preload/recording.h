@@ -71,10 +71,10 @@ static inline bool recording_is_paused(void)
 	return recording_phase() == PHASE_PAUSED;
 }
 
-/* Locks and their waits are still followed while paused, so that a resume knows who holds what. */
-static inline bool recording_wants_io(void)
+/* For calls that a pause leaves out. Of holds and waits, a resume needs to know which are open. */
+static inline bool recording_wants(enum event_group group)
 {
-	return group_is_on(GROUP_IO) && (!recording.header || !recording_is_paused());
+	return group_is_on(group) && (!recording.header || !recording_is_paused());
 }
 
 ALWAYS_INLINE uint64_t ticks_now(void)

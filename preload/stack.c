@@ -197,10 +197,16 @@ struct captured_stack stack_walk(struct thread *self, const struct unwind_frame 
 /* Not memcpy: a sanitizer's would object to the red zones between the program's variables. */
 void stack_copy(uint64_t *destination, uint64_t sp, uint64_t bytes)
 {
+#ifdef __x86_64__
+	uint64_t words = bytes / 8;
+
+	__asm__ volatile("rep movsq" : "+D"(destination), "+S"(sp), "+c"(words)::"memory");
+#else
 	const volatile uint64_t *source = (const uint64_t *)sp;
 
 	for (uint64_t i = 0; i < bytes / 8; i++)
 		destination[i] = source[i];
+#endif
 }
 
 void stack_copy_rest(const struct captured_stack *stack, uint64_t *destination)

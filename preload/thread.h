@@ -51,11 +51,11 @@ struct budget {
 
 struct open_wait {
 	uint32_t serial; /* 0: the thread is not waiting */
-	enum call call;
+	uint8_t call;
+	bool retakes_mutex;
 	struct unwind_frame caller;
 	_Atomic uint32_t *waiters;
-	uint64_t unlogged_begin; /* a read or write that is only in the slot so far */
-	bool retakes_mutex;
+	uint64_t unlogged_begin; /* of one that is only in the slot so far */
 };
 
 /* See runtimes/team.h. */

@@ -13,24 +13,8 @@ struct wait_details {
 	uint64_t timeout_ns;
 };
 
-struct io_call {
-	enum call call;
-	bool sends, never_blocks;
-	uint64_t endpoint; /* or 0 */
-	uint64_t offered;  /* what it means to send, where that is known beforehand */
-};
-
-enum {
-	NO_TRANSFER = -1
-};
-
-/* Both return a ticket for wait_end(); 0 if the call goes unrecorded. */
+/* Returns a ticket for wait_end(); 0 if the call goes unrecorded. */
 uint32_t wait_begin(enum call call, struct wait_details details, const struct unwind_frame *caller);
-/* For a call that seldom blocks. It is logged as a wait only if it turns out slow. */
-uint32_t wait_begin_io(const struct io_call *io, const struct unwind_frame *caller);
-/* `amount` is what it sent or received, or NO_TRANSFER. */
-void wait_end_io(uint32_t ticket, const struct io_call *io, enum call_result result,
-		 int64_t amount);
 /* With what ended it, by enum end_argument. */
 void wait_end_because(uint32_t ticket, enum call_result result, const uint64_t *arguments,
 		      size_t argument_count);

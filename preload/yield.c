@@ -48,7 +48,9 @@ static uint32_t continue_run(struct thread *self, const struct unwind_frame *cal
 uint32_t yield_begin(enum call call, const struct unwind_frame *caller)
 {
 	struct thread *self = thread_current(GROUP_SCHED);
-	uint32_t ticket = self && self->yield_ended ? continue_run(self, caller) : 0;
+	if (!self || recording_is_paused())
+		return 0;
+	uint32_t ticket = self->yield_ended ? continue_run(self, caller) : 0;
 
 	return ticket ? ticket : wait_begin(call, (struct wait_details){0}, caller);
 }

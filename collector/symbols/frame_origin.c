@@ -111,11 +111,15 @@ static const char *const method_words[] = {
 	"without",   "safepoint", "check",     NULL,
 };
 
+/* fnmatch() is slow, so it only gets a text that has the glob's first plain part. */
 static bool matches_any(const char *const *globs, const char *text)
 {
-	for (; text && *globs; globs++)
-		if (fnmatch(*globs, text, FNM_NOESCAPE) == 0)
+	for (; text && *globs; globs++) {
+		const char *plain = *globs + strspn(*globs, "*?");
+		if (memmem(text, strlen(text), plain, strcspn(plain, "*?[")) &&
+		    fnmatch(*globs, text, FNM_NOESCAPE) == 0)
 			return true;
+	}
 	return false;
 }
 

@@ -59,7 +59,7 @@ static void allocation_end(struct allocation allocation, enum call call, size_t 
 		allocation_end(allocation, CALL_##call, bytes, CALLER);                            \
 		return result;                                                                     \
 	}                                                                                          \
-	EXPORT type name parameters                                                                \
+	EXPORT HOT type name parameters                                                            \
 	{                                                                                          \
 		return unlikely(group_is_on(GROUP_ALLOC)) ? timed_##name arguments                 \
 							  : REAL(name) arguments;                  \
@@ -85,7 +85,7 @@ static __attribute__((noinline)) void timed_free(void *memory)
 	allocation_end(allocation, CALL_free, 0, CALLER);
 }
 
-EXPORT void free(void *memory)
+EXPORT HOT void free(void *memory)
 {
 	if (unlikely(group_is_on(GROUP_ALLOC)))
 		timed_free(memory);

@@ -1,5 +1,6 @@
 /* Calls that make, copy or close a descriptor. */
 #include "endpoints.h"
+#include "io_wait.h"
 #include "real.h"
 #include "wait.h"
 

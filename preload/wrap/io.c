@@ -1,6 +1,7 @@
 /* Calls that move data, or wait for a device. No data is looked at, only how much of it there is.
  */
 #include "endpoints.h"
+#include "io_wait.h"
 #include "real.h"
 #include "stack.h"
 #include "wait.h"
@@ -21,16 +22,24 @@
 /*
  * For calls that seldom block. The last arguments fill in a struct io_call, and `moved` may use
  * that, as `io`, and `status`, the real call's result. `name` may be another form of the call:
- * fortified, or 64-bit.
+ * fortified, or 64-bit. A receive that cannot block needs no beginning.
  */
 #define IO_AS(which, type, name, parameters, arguments, moved, ...)                                \
-	EXPORT type name parameters;                                                               \
+	EXPORT HOT type name parameters;                                                           \
 	type name parameters                                                                       \
 	{                                                                                          \
 		__typeof__(name) *real = REAL(name);                                               \
-		if (!recording_wants_io())                                                         \
+		if (!recording_wants(GROUP_IO))                                                    \
 			return real arguments;                                                     \
 		const struct io_call io = {.call = CALL_##which, __VA_ARGS__};                     \
+		if (io.never_blocks && !io.sends) {                                                \
+			type status = real arguments;                                              \
+			int64_t amount = status < 0 ? NO_TRANSFER : (moved);                       \
+			if (amount != NO_TRANSFER)                                                 \
+				endpoint_log_transfer(io.call, io.endpoint, ACTION_RECEIVE,        \
+						      (uint64_t)amount, CALLER);                   \
+			return status;                                                             \
+		}                                                                                  \
 		uint32_t ticket = wait_begin_io(&io, CALLER);                                      \
 		type status = real arguments;                                                      \
 		wait_end_io(ticket, &io, result_of_status(status),                                 \

@@ -89,7 +89,7 @@ static __attribute__((noinline)) int lock_in_general(pthread_mutex_t *mutex)
  * The commonest call of all has its counting path apart: that needs next to no frame, and finds
  * its entry before the critical section.
  */
-EXPORT int pthread_mutex_lock(pthread_mutex_t *mutex)
+EXPORT HOT int pthread_mutex_lock(pthread_mutex_t *mutex)
 {
 	lock_operation *try_lock = real_function_if_known(&real_trylock);
 
@@ -132,7 +132,7 @@ static __attribute__((noinline)) int unlock_in_general(pthread_mutex_t *mutex)
 	return LOCK_RELEASE(CALL_pthread_mutex_unlock, mutex, unlock, mutex_is_awaited(mutex));
 }
 
-EXPORT int pthread_mutex_unlock(pthread_mutex_t *mutex)
+EXPORT HOT int pthread_mutex_unlock(pthread_mutex_t *mutex)
 {
 	lock_operation *release = real_function_if_known(&real_unlock);
 

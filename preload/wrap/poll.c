@@ -21,11 +21,11 @@ struct ready_list {
  * that fills in `ready`, and may use `status`, the real call's result.
  */
 #define POLL_AS(call, name, parameters, passed, timeout, mask, list_ready)                         \
-	EXPORT int name parameters;                                                                \
+	EXPORT HOT int name parameters;                                                            \
 	int name parameters                                                                        \
 	{                                                                                          \
 		__typeof__(name) *real = REAL(name);                                               \
-		uint64_t timeout_ns = recording_wants_io() ? (timeout) : 1;                        \
+		uint64_t timeout_ns = recording_wants(GROUP_IO) ? (timeout) : 1;                   \
 		if (timeout_ns == 1)                                                               \
 			return UNDER_MASK(mask, real passed);                                      \
 		uint32_t ticket = wait_begin(                                                      \

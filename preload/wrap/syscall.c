@@ -2,6 +2,7 @@
 #include "budget.h"
 #include "call.h"
 #include "endpoints.h"
+#include "io_wait.h"
 #include "leave.h"
 #include "log.h"
 #include "real.h"
@@ -86,7 +87,8 @@ static long futex_wait(enum call call, const long *arguments, uint64_t timeout_n
 static long futex_wake(enum call call, const long *arguments, const struct unwind_frame *caller)
 {
 	const void *word = (const void *)arguments[1];
-	struct thread *self = thread_enter_at(GROUP_FUTEX, caller->sp);
+	struct thread *self =
+		recording_wants(GROUP_FUTEX) ? thread_enter_at(GROUP_FUTEX, caller->sp) : NULL;
 	if (!self)
 		return forward(arguments);
 

@@ -89,6 +89,11 @@ static void steer(enum request request)
 	struct thread *self = thread_enter(GROUP_THREAD);
 	if (!self)
 		return;
+	/* Relaxed: it guards no other memory. The wrappers are on before the trace is. */
+	if (request == REQUEST_RESUME)
+		atomic_compare_exchange_strong_explicit(&recording.header->phase,
+							&(uint32_t){PHASE_PAUSED}, PHASE_RECORDING,
+							memory_order_relaxed, memory_order_relaxed);
 	readings_log_final(self);
 	log_request(self, request);
 	thread_leave(self);

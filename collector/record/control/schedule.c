@@ -133,6 +133,14 @@ static void act(struct schedule *schedule, const struct action *action)
 		sink->time++;
 		return;
 	}
+	/* The wrappers are on before the trace is, or it would lack what they skip in between. */
+	if (action->kind == ACTION_RESUME && sink->paused && !action->are_wrappers_on) {
+		struct action rest = *action;
+		rest.are_wrappers_on = true;
+		session_set_phase(schedule->parts.session, PHASE_RECORDING);
+		schedule_now(schedule, rest);
+		return;
+	}
 	schedule_set_paused(schedule, action->kind == ACTION_PAUSE);
 	if (action->done)
 		action->done(action->context, NULL);

@@ -15,8 +15,9 @@ enum action_kind {
 struct action {
 	enum action_kind kind;
 	uint64_t time;
-	int fd;         /* a snapshot's destination */
-	uint64_t since; /* and its start */
+	int fd;               /* a snapshot's destination */
+	uint64_t since;       /* and its start */
+	bool are_wrappers_on; /* the schedule's own, for a resume */
 	/* If set, is told when it has been done, perhaps on another thread. */
 	void (*done)(void *context, const GError *error);
 	void *context;

@@ -17,6 +17,7 @@ enum {
 	CLOSED_KEPT = 1 << 12,
 	WATCHES_KEPT = 1 << 20,
 	SPARE_NAMES_KEPT = 1 << 10,
+	RECENT_SIZE = 256,
 };
 
 struct watch_entry {
@@ -28,8 +29,9 @@ struct channel_table {
 	struct sink *sink;
 	bool may_query_sockets;
 	GHashTable *endpoints; /* by id, without ENDPOINT_WRITE_END */
-	GQueue open, closed;   /* the least recently used first */
-	GHashTable *unpaired;  /* pairing key -> GQueue of endpoints, oldest first */
+	struct endpoint *recent[RECENT_SIZE];
+	GQueue open, closed;  /* the least recently used first */
+	GHashTable *unpaired; /* pairing key -> GQueue of endpoints, oldest first */
 	GHashTable *watches;
 	/* Else a server would define objects for each connection, without end. */
 	GHashTable *spare_ids; /* spare_key() -> GArray */
@@ -160,6 +162,7 @@ static void drop(struct channel_table *table, struct endpoint *endpoint)
 	if (channels_watched(table, endpoint->watch) == endpoint->id)
 		g_hash_table_remove(table->watches, &endpoint->watch);
 	g_queue_unlink(queue_of(table, endpoint), &endpoint->link);
+	table->recent[endpoint->id % RECENT_SIZE] = NULL;
 	g_hash_table_remove(table->endpoints, (gpointer)endpoint->id);
 }
 
@@ -401,12 +404,17 @@ static void move_to_end(struct channel_table *table, struct endpoint *endpoint, 
 
 struct endpoint *channels_endpoint(struct channel_table *table, uint64_t id, uint32_t stack)
 {
-	struct endpoint *endpoint = find(table, id);
+	struct endpoint **recent = &table->recent[id % RECENT_SIZE], *endpoint = *recent;
 
-	if (!endpoint)
+	/* Its place among those that were used in this round does not matter. */
+	if (G_LIKELY(endpoint && endpoint->id == (id & ~ENDPOINT_WRITE_END) &&
+		     endpoint->used_in == table->sink->round && !endpoint->was_closed))
+		return endpoint;
+	if (!(endpoint = find(table, id)))
 		return add_plain(table, id, stack);
 	move_to_end(table, endpoint, false);
-	return endpoint;
+	endpoint->used_in = table->sink->round;
+	return *recent = endpoint;
 }
 
 void channels_note_close(struct channel_table *table, struct endpoint *endpoint)

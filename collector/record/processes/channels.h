@@ -25,6 +25,7 @@ struct endpoint {
 	struct channel *in, *out; /* one and the same, unless it is a socket */
 	bool serves, was_closed;
 	uint64_t asked_at; /* if it serves: when the input came that it has not answered; or 0 */
+	uint64_t used_in;  /* a round */
 	GList link;
 	char *pairing_key; /* under which its peer will look for it */
 	struct epoll_watch {

@@ -11,6 +11,7 @@ enum {
 	UNTRACED_WARNINGS_MAX = 8,
 	/* Children that nobody waits for would else be remembered for ever. */
 	UNREAPED_MAX = 1 << 16,
+	RECENT_SIZE = 256,
 };
 
 struct process_table {
@@ -19,9 +20,10 @@ struct process_table {
 	struct stack_table *stacks;
 	struct object_table *objects;
 	struct channel_table *channels;
-	GHashTable *processes, *threads; /* by pid and by tid */
-	GHashTable *unreaped;            /* pid -> the id of its last thread */
-	GHashTable *untraced;            /* names */
+	GHashTable *processes, *threads;            /* by pid and by tid */
+	struct tracked_thread *recent[RECENT_SIZE]; /* the latest to start, by tid */
+	GHashTable *unreaped;                       /* pid -> the id of its last thread */
+	GHashTable *untraced;                       /* names */
 	struct module_cache *modules;
 	uint32_t last_process, last_thread;
 	uint64_t end_time; /* of the thread that ended last */
@@ -102,7 +104,11 @@ struct tracked_process *processes_find_process(const struct process_table *table
 
 struct tracked_thread *processes_find_thread(const struct process_table *table, uint32_t tid)
 {
-	return g_hash_table_lookup(table->threads, GUINT_TO_POINTER(tid));
+	struct tracked_thread *recent = table->recent[tid % RECENT_SIZE];
+
+	return G_LIKELY(recent && recent->tid == tid)
+		       ? recent
+		       : g_hash_table_lookup(table->threads, GUINT_TO_POINTER(tid));
 }
 
 GPtrArray *processes_threads(const struct process_table *table)
@@ -295,6 +301,7 @@ static struct tracked_thread *add_thread(struct process_table *table,
 	if (stale)
 		processes_end_thread(table, stale);
 	g_hash_table_insert(table->threads, GUINT_TO_POINTER(tid), thread);
+	table->recent[tid % RECENT_SIZE] = thread;
 	table->sink->tallies.threads++;
 
 	start.kind = EVENT_THREAD_START;
@@ -392,6 +399,7 @@ void processes_end_thread(struct process_table *table, struct tracked_thread *th
 	table->end_time = table->sink->time;
 	process->last_thread = thread->id;
 	g_queue_unlink(&process->threads, &thread->link);
+	table->recent[thread->tid % RECENT_SIZE] = NULL;
 	g_hash_table_remove(table->threads, GUINT_TO_POINTER(thread->tid));
 }
 

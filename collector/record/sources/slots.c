@@ -11,13 +11,12 @@
 #define BUSY_TIMEOUT MILLISECONDS(500)
 /* Without the kernel's word of its end: how long a thread may take over its last destructors. */
 #define EXIT_TIMEOUT MILLISECONDS(50)
-/* A read or write is announced as a wait once it has taken this long. */
-#define IO_TIMEOUT MILLISECONDS(1)
+/* A wait that is only in the slot is announced once it has taken this long. */
+#define UNLOGGED_TIMEOUT MILLISECONDS(1)
 
 enum {
 	BACKLOG_MAX_BYTES = 16 << 20,
 	KEPT_QUEUE_BYTES = 64 << 10,
-	IO_BODY_WORDS = 4, /* the arguments of a RECORD_WAIT_BEGIN, and its call site */
 };
 
 struct slot_table {
@@ -160,24 +159,35 @@ static bool has_gone(const struct slot_table *table, const struct slot_source *s
 	       tgkill((pid_t)slot->owner.pid, (pid_t)slot->owner.tid, 0) < 0 && errno == ESRCH;
 }
 
-/* Returns how far the merge may go on account of a read or write that is in progress. */
-static uint64_t announce_io(struct slot_table *table, struct slot_source *slot, struct record begin,
-			    const uint64_t body[static IO_BODY_WORDS], bool was_busy, uint64_t now)
+/* Returns how far the merge may go on account of a wait that is only in the slot. */
+static uint64_t announce_wait(struct slot_table *table, struct slot_source *slot, uint64_t ticks,
+			      const struct wait_description *wait, bool was_busy, uint64_t now)
 {
-	uint64_t time = recording_clock_from_ticks(&table->session->clock, begin.time);
+	uint64_t time = recording_clock_from_ticks(&table->session->clock, ticks);
 
-	if (!begin.time || begin.time == slot->owner.announced_io)
+	if (!ticks || ticks == slot->owner.announced_wait)
 		return UINT64_MAX;
 	/* A busy thread may have found the call quick, and then it logs no end to it. */
 	if (was_busy && !slot->owner.is_gone)
 		return UINT64_MAX;
 	/* Relaxed: the drain's acquire came first. If it has changed, the ring has the call. */
-	if (time > now || time + IO_TIMEOUT > now ||
-	    atomic_load_explicit(&slot->shared->io_begin, memory_order_relaxed) != begin.time)
+	if (time > now || time + UNLOGGED_TIMEOUT > now ||
+	    atomic_load_explicit(&slot->shared->wait.begin, memory_order_relaxed) != ticks)
 		return time ? time - 1 : 0;
-	slot->owner.announced_io = begin.time;
-	memcpy(queue_add(&slot->source.queue, begin, IO_BODY_WORDS)->body, body,
-	       IO_BODY_WORDS * sizeof *body);
+	slot->owner.announced_wait = ticks;
+
+	struct record *begin = queue_add(&slot->source.queue,
+					 (struct record){.kind = RECORD_WAIT_BEGIN,
+							 .call = wait->call,
+							 .flags = wait->flags | FLAG_LATE,
+							 .stack = wait->stack & 15U,
+							 .argument_count = WAIT_ARGUMENT_COUNT,
+							 .frame_count = 1,
+							 .time = ticks,
+							 .object = wait->object},
+					 WAIT_ARGUMENT_COUNT + 1);
+	memcpy(begin->body, wait->arguments, sizeof wait->arguments);
+	begin->body[WAIT_ARGUMENT_COUNT] = wait->frame;
 	return UINT64_MAX;
 }
 
@@ -194,17 +204,10 @@ static uint64_t drain_slot(struct slot_table *table, struct slot_source *slot, u
 	uint64_t yield_end = yields_peek_end(&shared->counting);
 	/* Acquire, both: what the thread committed before it last cleared them is in the ring. */
 	bool busy = atomic_load_explicit(&shared->busy, memory_order_acquire);
-	struct record io = {.kind = RECORD_WAIT_BEGIN,
-			    .stack = RECORD_STACK_SITE,
-			    .argument_count = IO_BODY_WORDS - 1,
-			    .frame_count = 1};
-	io.time = atomic_load_explicit(&shared->io_begin, memory_order_acquire);
-	const uint64_t io_body[IO_BODY_WORDS] = {0, 0, shared->io_amount, shared->io_site};
+	uint64_t wait_begin = atomic_load_explicit(&shared->wait.begin, memory_order_acquire);
+	const struct wait_description wait = shared->wait.what;
 	bool exiting = atomic_load_explicit(&shared->exiting, memory_order_relaxed);
 
-	io.call = (uint8_t)shared->io_call;
-	io.flags = (uint8_t)shared->io_flags;
-	io.object = shared->io_endpoint;
 	if (slot->owner.is_gone)
 		return UINT64_MAX;
 	if (queue_size(&slot->source.queue) > BACKLOG_MAX_BYTES) {
@@ -227,10 +230,10 @@ static uint64_t drain_slot(struct slot_table *table, struct slot_source *slot, u
 	set_expecting(slot, matters && (busy || is_ending), busy ? BUSY_TIMEOUT : EXIT_TIMEOUT,
 		      now);
 	uint64_t quiet_until = slot->owner.is_gone ? UINT64_MAX - 1 : now;
-	uint64_t io_limit = announce_io(table, slot, io, io_body, busy, quiet_until);
+	uint64_t wait_limit = announce_wait(table, slot, wait_begin, &wait, busy, quiet_until);
 	uint64_t yield_limit = yields_end_run(&table->session->clock, &shared->counting,
 					      &slot->source.queue, yield_end, quiet_until);
-	uint64_t limit = MIN(io_limit, yield_limit);
+	uint64_t limit = MIN(wait_limit, yield_limit);
 	if (!busy && !is_ending)
 		slot->source.complete_until = MIN(now, limit);
 	return limit;

@@ -25,7 +25,7 @@ struct slot_source {
 		bool is_hidden;
 		uint64_t expected_since;
 		uint64_t gone_by; /* read after it was found gone, so later than its last moment */
-		uint64_t announced_io; /* ticks */
+		uint64_t announced_wait; /* ticks */
 		uint64_t lost_reported;
 		uint64_t bytes_drained;
 		GArray *bindings, *sightings; /* of counts.c, and of counted_holds.c */

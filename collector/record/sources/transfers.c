@@ -123,7 +123,7 @@ static void emit_send(struct translator *translator, const struct tracked_thread
 void transfers_begin_wait(struct translator *translator, struct tracked_thread *thread,
 			  const struct record *record, struct event *begin)
 {
-	thread->announced_amount = amount_at(record, 2);
+	thread->announced_amount = amount_at(record, WAIT_AMOUNT);
 	emit_send(translator, thread, record, begin->stack, thread->announced_amount);
 
 	struct endpoint *endpoint =
@@ -137,8 +137,8 @@ void transfers_settle_send(struct translator *translator, struct tracked_thread 
 			   const struct record *record, uint32_t stack)
 {
 	emit_send(translator, thread, record, stack,
-		  amount_at(record, 2) - thread->announced_amount);
-	thread->announced_amount = amount_at(record, 2);
+		  amount_at(record, WAIT_AMOUNT) - thread->announced_amount);
+	thread->announced_amount = amount_at(record, WAIT_AMOUNT);
 }
 
 /* Of several that are ready, the one that became so first ended the wait. */

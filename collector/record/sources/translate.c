@@ -58,10 +58,11 @@ static void begin_wait(struct translator *translator, struct tracked_thread *thr
 	event.stack = stacks_of_record(thread, record);
 	if (event.call == CALL_omp_implicit_barrier)
 		event.stack = teams_stack_of(thread->process, record->object) ?: event.stack;
-	/* We have announced this read or write already, knowing its call site alone. */
-	if (record->time == wait->ticks && call_info(event.call)->role == ROLE_IO) {
+	/* We have announced this one already, and may have known its call site alone. */
+	if (record->flags & FLAG_LATE && record->time == wait->ticks) {
 		wait->better_stack = event.stack;
-		transfers_settle_send(translator, thread, record, event.stack);
+		if (call_info(event.call)->role == ROLE_IO)
+			transfers_settle_send(translator, thread, record, event.stack);
 		return;
 	}
 	if (wait->is_open)
@@ -74,9 +75,9 @@ static void begin_wait(struct translator *translator, struct tracked_thread *thr
 		transfers_begin_wait(translator, thread, record, &event);
 	else
 		event.object = object_of(thread, record, event.stack);
-	event.other = objects_use(thread->process, record_argument(record, 1), OBJECT_MUTEX,
-				  event.stack, record->stack <= RECORD_STACK_SITE);
-	event.value = (int64_t)(record_argument(record, 0) & INT64_MAX);
+	event.other = objects_use(thread->process, record_argument(record, WAIT_MUTEX),
+				  OBJECT_MUTEX, event.stack, record->stack <= RECORD_STACK_SITE);
+	event.value = (int64_t)(record_argument(record, WAIT_TIMEOUT) & INT64_MAX);
 	*wait = (struct pending_wait){.is_open = true,
 				      .has_timeout = event.value != 0,
 				      .call = event.call,
@@ -92,7 +93,8 @@ static void begin_wait(struct translator *translator, struct tracked_thread *thr
 		event.values = &joined_tid;
 		event.value_count = 1;
 	}
-	if (wait->mutex)
+	/* The hold that a late one ends was never logged. */
+	if (wait->mutex && !(record->flags & FLAG_LATE))
 		sink_emit(translator->sink, &(struct event){.kind = EVENT_RELEASE,
 							    .thread = thread->id,
 							    .call = event.call,
