@@ -55,8 +55,7 @@ void call_log_lifetime(enum call call, const volatile void *object, int64_t valu
 void call_log_wake(enum call call, const volatile void *object, int64_t value,
 		   const struct unwind_frame *caller)
 {
-	enum event_group group = call_info(call)->group;
-	struct thread *self = recording_wants(group) ? thread_enter_at(group, caller->sp) : NULL;
+	struct thread *self = thread_enter_unless_paused(call_info(call)->group, caller->sp);
 	if (!self)
 		return;
 	struct record header = describe(call, object, RESULT_OK);
@@ -67,7 +66,7 @@ void call_log_wake(enum call call, const volatile void *object, int64_t value,
 void call_log_or_count(enum call call, const volatile void *object, enum call_result result,
 		       const struct unwind_frame *caller)
 {
-	struct thread *self = thread_enter_at(call_info(call)->group, caller->sp);
+	struct thread *self = thread_enter_unless_paused(call_info(call)->group, caller->sp);
 	if (!self)
 		return;
 	struct record header = describe(call, object, result);

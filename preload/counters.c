@@ -55,7 +55,7 @@ static void send_to_collector(const struct thread *thread)
 int counters_open(struct thread *thread)
 {
 	const struct counter_plan *plan = &recording.settings.counters;
-	struct shared_slot *slot = thread->kept.slot;
+	struct shared_slot *slot = thread->slot;
 	int leader = -1;
 
 	if (!descriptors_have_room(plan->event_count))

@@ -92,7 +92,7 @@ static bool bind(struct thread *self, struct count_entry *entry, uint64_t key, s
 static void start_counting(struct thread *self, uint64_t now)
 {
 	if (!self->counts) {
-		self->counts = self->kept.slot->counts;
+		self->counts = self->slot->counts;
 		self->count_mask = COUNT_SLOT_ENTRIES - 1;
 	}
 	hold_sample_start(self, now);
@@ -112,7 +112,7 @@ static COLD void review(struct thread *self, uint64_t now)
 	self->reviewed_earned = earned;
 	if (!self->is_counting)
 		return;
-	if (!is_calm || recording_is_paused()) {
+	if (!is_calm) {
 		hold_sample_review(self, now);
 		return;
 	}
@@ -131,8 +131,7 @@ bool counts_may_log(struct thread *self, uint64_t now, unsigned records)
 		review(self, now);
 	if (self->is_counting)
 		return false;
-	if (unlikely(recording_is_paused() ||
-		     !budget_spend(self, &self->log_budget, now, records))) {
+	if (unlikely(!budget_spend(self, &self->log_budget, now, records))) {
 		start_counting(self, now);
 		return false;
 	}

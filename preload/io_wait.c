@@ -29,13 +29,12 @@ HOT uint32_t wait_begin_io(const struct io_call *io, const struct unwind_frame *
 	}
 
 	uint32_t ticket = wait_open(self, io->call, caller);
-	self->kept.slot->wait.what =
-		(struct wait_description){.call = (uint8_t)io->call,
-					  .flags = io->sends ? FLAG_FOR_ROOM : 0,
-					  .stack = RECORD_STACK_SITE,
-					  .object = io->endpoint,
-					  .arguments[WAIT_AMOUNT] = io->offered,
-					  .frame = caller->ip};
+	self->slot->wait.what = (struct wait_description){.call = (uint8_t)io->call,
+							  .flags = io->sends ? FLAG_FOR_ROOM : 0,
+							  .stack = RECORD_STACK_SITE,
+							  .object = io->endpoint,
+							  .arguments[WAIT_AMOUNT] = io->offered,
+							  .frame = caller->ip};
 	wait_publish_unlogged(self);
 	thread_leave(self);
 	return ticket;
@@ -53,8 +52,7 @@ ALWAYS_INLINE bool is_slow(const struct open_wait *wait, uint64_t now, bool neve
 static __attribute__((noinline)) void log_as_wait(struct thread *self, const struct io_call *io,
 						  struct record end, int64_t amount, bool moved)
 {
-	self->kept.slot->wait.what.arguments[WAIT_AMOUNT] =
-		moved && io->sends ? (uint64_t)amount : 0;
+	self->slot->wait.what.arguments[WAIT_AMOUNT] = moved && io->sends ? (uint64_t)amount : 0;
 	wait_log_late(self, EFFORT_FULL);
 	wait_log_end(self, end, &(uint64_t){amount ? READY_WITH_DATA : READY_AT_END},
 		     moved && !io->sends);

@@ -47,20 +47,16 @@ static void count_or_sample(struct thread *self, struct record header, const voi
 			    const struct unwind_frame *caller)
 {
 	unsigned cell = hold_sample_cell(lock, caller->ip, caller->sp);
-	bool is_due = !self->sample_countdowns[cell];
-	uint32_t stands_for = 0;
 
-	if (is_due)
-		stands_for = hold_sample_take(self, cell, header.time);
-	else
+	if (self->sample_countdowns[cell]) {
 		self->sample_countdowns[cell]--;
-	if (!is_due || recording_is_paused()) {
 		if (unlikely(self->held_count == HELD_MAX))
 			held_log(self, NULL, header.time);
 		counts_take(self, lock, header.call, RESULT_OK, caller->ip, header.time);
 		held_push(self, lock, header.call, caller->ip);
 		return;
 	}
+	uint32_t stands_for = hold_sample_take(self, cell, header.time);
 	self->calls++;
 	if (unlikely(held_find(self, lock)))
 		held_log(self, lock, header.time);

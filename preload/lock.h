@@ -55,6 +55,19 @@ ALWAYS_INLINE void lock_tally_add(struct thread *self, struct lock_tally tally, 
 	held_push(self, lock, call, site);
 }
 
+/* During a pause nothing is counted, but a resume has to know who holds what. */
+ALWAYS_INLINE bool lock_note_if_paused(struct thread *self, enum call call, const void *lock,
+				       uint64_t site)
+{
+	if (!thread_is_valid(self) || likely(!recording_is_paused()) || self->wait.serial ||
+	    self->held_count == HELD_MAX)
+		return false;
+	self->is_counting = self->counts_inline = false;
+	self->calls++;
+	held_push(self, lock, call, site);
+	return true;
+}
+
 /* True if counting was all there was to do. */
 ALWAYS_INLINE bool lock_count_acquired(enum call call, void *lock, uint64_t site, uint64_t sp)
 {
@@ -62,7 +75,7 @@ ALWAYS_INLINE bool lock_count_acquired(enum call call, void *lock, uint64_t site
 	struct lock_tally tally;
 
 	if (!lock_find_tally(self, counts_find(self, lock, call), lock, site, sp, &tally))
-		return false;
+		return lock_note_if_paused(self, call, lock, site);
 	lock_tally_add(self, tally, call, lock, site);
 	return true;
 }

@@ -15,7 +15,7 @@ void log_count_lost(struct thread *self)
 {
 	kept_stacks_forget(self);
 	/* Relaxed: a tally, for a thread that never gets to log the loss itself. */
-	atomic_store_explicit(&self->kept.slot->lost, ++self->lost, memory_order_relaxed);
+	atomic_store_explicit(&self->slot->lost, ++self->lost, memory_order_relaxed);
 }
 
 static uint64_t ring_tail(const struct thread *self)
@@ -36,7 +36,7 @@ static struct record *try_reserve(struct thread *self, uint64_t bytes)
 
 static struct record *wait_for_room(struct thread *self, uint64_t bytes)
 {
-	_Atomic uint32_t *wants_room = &self->kept.slot->wants_room;
+	_Atomic uint32_t *wants_room = &self->slot->wants_room;
 	uint64_t deadline = ticks_now() + ticks_from_us(STUCK_AFTER_US);
 
 	while (!recording_stop_if_over()) {
@@ -165,7 +165,7 @@ void log_notice(struct thread *self, enum notice notice, uint64_t detail)
 
 enum answer log_request(struct thread *self, enum request request)
 {
-	_Atomic uint32_t *answer = &self->kept.slot->answer;
+	_Atomic uint32_t *answer = &self->slot->answer;
 	uint64_t asked = ticks_now(), last_sign_of_life = asked;
 	uint32_t last_beat = 0;
 
@@ -181,7 +181,7 @@ enum answer log_request(struct thread *self, enum request request)
 			   NULL, 0))
 		return ANSWER_NONE;
 	/* Release: the merge is to go on past this record while we wait. */
-	atomic_store_explicit(&self->kept.slot->busy, 0, memory_order_release);
+	atomic_store_explicit(&self->slot->busy, 0, memory_order_release);
 	recording_ring_doorbell();
 
 	for (;;) {

@@ -36,7 +36,7 @@ ALWAYS_INLINE void wait_publish_unlogged(struct thread *self)
 {
 	self->wait.unlogged_begin = ticks_now();
 	/* Release: the description is there for whoever sees this time. */
-	atomic_store_explicit(&self->kept.slot->wait.begin, self->wait.unlogged_begin,
+	atomic_store_explicit(&self->slot->wait.begin, self->wait.unlogged_begin,
 			      memory_order_release);
 }
 
@@ -61,7 +61,7 @@ ALWAYS_INLINE void wait_forget(struct thread *self)
 
 	/* Release: a collector that no longer sees it here sees it in the ring. */
 	if (wait->unlogged_begin)
-		atomic_store_explicit(&self->kept.slot->wait.begin, 0, memory_order_release);
+		atomic_store_explicit(&self->slot->wait.begin, 0, memory_order_release);
 	/* Relaxed: see has_waiters(). */
 	if (wait->waiters)
 		atomic_fetch_sub_explicit(wait->waiters, 1, memory_order_relaxed);

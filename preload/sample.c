@@ -87,7 +87,7 @@ void sample_log_pending(struct thread *self)
 						      .flags = sample->is_system ? FLAG_SYSTEM : 0,
 						      .argument_count = SAMPLE_ARGUMENT_COUNT,
 						      .time = ticks_now(),
-						      .object = self->sampler.pending_ns},
+						      .object = self->pending_sample_ns},
 				      words);
 	if (record) {
 		stack_copy(record->body, (uintptr_t)sample->arguments, sizeof sample->arguments);
@@ -97,7 +97,7 @@ void sample_log_pending(struct thread *self)
 	}
 	/* The handler may fill the sample anew from here on. */
 	atomic_signal_fence(memory_order_seq_cst);
-	self->sampler.pending_ns = 0;
+	self->pending_sample_ns = 0;
 }
 
 void sample_take(struct thread *self, const ucontext_t *context)
@@ -108,14 +108,14 @@ void sample_take(struct thread *self, const ucontext_t *context)
 	/* If we have interrupted a record, its thread_leave() logs the sample. */
 	bool is_free = !self->guard && thread_guard(self, CONTEXT_SP(context));
 
-	if (is_free && state->pending_ns)
+	if (is_free && self->pending_sample_ns)
 		sample_log_pending(self);
 	/* With one still held back, the thread is in the same call yet. */
-	if (ns && !state->pending_ns) {
+	if (ns && !self->pending_sample_ns) {
 		capture(state->sample, context);
 		state->sample->is_system = is_system;
 	}
-	state->pending_ns += ns;
+	self->pending_sample_ns += ns;
 	if (is_free)
 		thread_leave(self);
 }

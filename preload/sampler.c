@@ -73,7 +73,7 @@ static void tell_collector(enum unsampled reason)
 static void publish_timer(const struct thread *self, bool is_running)
 {
 	/* Relaxed: a plain flag. */
-	atomic_store_explicit(&self->kept.slot->has_timer, is_running, memory_order_relaxed);
+	atomic_store_explicit(&self->slot->has_timer, is_running, memory_order_relaxed);
 }
 
 void sampler_stop(struct thread *self)

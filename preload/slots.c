@@ -226,7 +226,7 @@ static struct thread *map_thread(uint32_t index)
 
 	struct thread *thread = &group->threads[position];
 	thread->kept.index = index;
-	thread->kept.slot = (void *)((char *)group->slots + position * slot_bytes());
+	thread->slot = (void *)((char *)group->slots + position * slot_bytes());
 	return thread;
 }
 
@@ -318,8 +318,9 @@ struct thread *slots_claim(void)
 		return NULL;
 	}
 
-	struct shared_slot *slot = thread->kept.slot;
-	memset(thread, 0, offsetof(struct thread, kept));
+	struct shared_slot *slot = thread->slot;
+	memset((char *)thread + offsetof(struct thread, image), 0,
+	       offsetof(struct thread, kept) - offsetof(struct thread, image));
 	thread->image = NO_IMAGE;
 	thread->ring = (struct ring_writer){
 		.positions = &slot->ring,
@@ -349,16 +350,16 @@ void slots_disown(struct thread *thread)
 {
 	struct thread_mappings *kept = &thread->kept;
 
-	if (!kept->slot)
+	if (!thread->slot)
 		return;
 	/* The group is mapped anew if the child comes to need it. */
 	groups[group_of(kept->index)] = NULL;
 	if (kept->extension)
 		make_private(kept->extension, COUNT_EXTENSION_BYTES);
-	if (make_private(kept->slot, slot_bytes()))
+	if (make_private(thread->slot, slot_bytes()))
 		/* Relaxed: nobody else sees it. Its ring must have room, since nobody will drain
 		 * it. */
-		atomic_store_explicit(&kept->slot->ring.tail, thread->ring.head,
+		atomic_store_explicit(&thread->slot->ring.tail, thread->ring.head,
 				      memory_order_relaxed);
 }
 
@@ -369,9 +370,9 @@ struct count_entry *slots_map_extension(struct thread *thread)
 	if (kept->extension ||
 	    atomic_load_explicit(&extension_count, memory_order_relaxed) >= EXTENSION_LIMIT)
 		return kept->extension;
-	if (!kept->slot->extension_offset)
-		kept->slot->extension_offset = carve(COUNT_EXTENSION_BYTES);
-	kept->extension = map_within_share(kept->slot->extension_offset, COUNT_EXTENSION_BYTES);
+	if (!thread->slot->extension_offset)
+		thread->slot->extension_offset = carve(COUNT_EXTENSION_BYTES);
+	kept->extension = map_within_share(thread->slot->extension_offset, COUNT_EXTENSION_BYTES);
 	atomic_fetch_add_explicit(&extension_count, kept->extension != NULL, memory_order_relaxed);
 	return kept->extension;
 }
@@ -417,7 +418,7 @@ struct thread *slots_thread(uint32_t index)
 	if (!group || !group->slots)
 		return NULL;
 	struct thread *thread = &group->threads[index - group_first(group_of(index))];
-	return thread->kept.slot ? thread : NULL;
+	return thread->slot ? thread : NULL;
 }
 
 void slots_unlock_memory(void)

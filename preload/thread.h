@@ -74,42 +74,46 @@ struct owned_fd {
 struct sampler_state {
 	_Atomic int timer; /* 1 + its number, or 0 */
 	struct sample *sample;
-	uint64_t pending_ns; /* what `sample` stands for, while it is not in the ring yet */
 	uint64_t all_ns, user_ns, owed_ns;
 	size_t programs_stack_bytes; /* of its own alternate stack, if that is in use */
 	bool knows_clocks, is_held;
 };
 
 struct thread {
-	/* All that the counting path touches. */
+	/* A thread comes back to a cold cache, so what every call touches shares one line. */
+	alignas(64) struct shared_slot *slot; /* not cleared for the next thread */
 	uint32_t image;     /* equals unforked->image while this state may be used */
 	bool counts_inline; /* it is counting, and in no wait */
-	struct count_entry *counts;
+	bool is_counting;
 	uint32_t count_mask;
 	uint32_t held_count;
 	uint32_t calls; /* that did not wait, counted or logged. It may wrap */
+	uint32_t wait_serial;
+	struct count_entry *counts;
+	uint64_t guard;       /* while it records: the stack pointer of the wrapper's caller */
+	uint64_t yield_ended; /* see yield.h; 0 outside a run */
+	uint64_t pending_sample_ns; /* what its sample stands for, while that is not in the ring */
 
 	struct ring_writer ring;
-	uint64_t guard; /* while it records: the stack pointer of the wrapper's caller */
+	uint64_t next_bell; /* the doorbell is not rung again before the ring's head is here */
+	uint64_t lost, lost_logged;
+
 	struct open_wait wait;
+	struct budget stack_budget, wake_budget;
+	uint32_t kept_stack_tags[KEPT_STACK_COUNT], next_kept_stack;
+	struct budget log_budget;
+	uint64_t repeated_yields, stalls;
+	uint64_t stuck_at; /* 1 + the tail at which we gave up waiting for room */
 	struct sampler_state sampler;
 	struct team_state team;
-	uint64_t yield_ended, repeated_yields; /* see yield.h; the first is 0 outside a run */
-	struct budget log_budget, stack_budget, wake_budget;
-	uint64_t next_bell; /* the doorbell is not rung again before the ring's head is here */
-	uint64_t lost, lost_logged, stalls;
-	uint64_t stuck_at; /* 1 + the tail at which we gave up waiting for room */
 
-	uint32_t kept_stack_tags[KEPT_STACK_COUNT], next_kept_stack;
-
-	bool is_counting;
 	uint32_t reviewed_calls;
 	uint64_t reviewed_earned;
 	struct sampling sampling;
 	uint32_t count_stage, count_used, count_first_index;
 	uint64_t refused_at; /* how far it had come when its guard last turned a call away */
 	uint64_t refused_since;
-	uint32_t wait_serial, refusals, exit_rounds;
+	uint32_t refusals, exit_rounds;
 	uint64_t asked_for[8]; /* return addresses whose rules are on their way */
 
 	uint32_t tid;
@@ -129,7 +133,6 @@ struct thread {
 	/* From here on nothing is cleared for the next thread. */
 	struct thread_mappings {
 		uint32_t index;
-		struct shared_slot *slot;
 		struct count_entry *extension;
 	} kept;
 	struct owned_fd counters[COUNTER_MAX_EVENTS];
@@ -168,7 +171,7 @@ ALWAYS_INLINE bool thread_is_valid(const struct thread *self)
 
 ALWAYS_INLINE struct shared_counting *thread_counting(const struct thread *self)
 {
-	return &self->kept.slot->counting;
+	return &self->slot->counting;
 }
 
 /* The calling thread, adopted if need be; NULL if this group is not being recorded. */
@@ -190,7 +193,7 @@ ALWAYS_INLINE bool thread_guard(struct thread *self, uint64_t sp)
 		return false;
 	self->guard = sp;
 	/* Relaxed: the collector allows for a store that is still on its way. */
-	atomic_store_explicit(&self->kept.slot->busy, 1, memory_order_relaxed);
+	atomic_store_explicit(&self->slot->busy, 1, memory_order_relaxed);
 	atomic_signal_fence(memory_order_seq_cst);
 	return true;
 }
@@ -199,10 +202,10 @@ void sample_log_pending(struct thread *self);
 
 ALWAYS_INLINE void thread_leave(struct thread *self)
 {
-	if (unlikely(self->sampler.pending_ns))
+	if (unlikely(self->pending_sample_ns))
 		sample_log_pending(self);
 	/* Release: a collector that sees us idle sees all that we committed. */
-	atomic_store_explicit(&self->kept.slot->busy, 0, memory_order_release);
+	atomic_store_explicit(&self->slot->busy, 0, memory_order_release);
 	atomic_signal_fence(memory_order_seq_cst);
 	self->guard = 0;
 }
@@ -223,6 +226,11 @@ ALWAYS_INLINE struct thread *thread_enter_at(enum event_group group, uint64_t sp
 	if (unlikely(self->yield_ended))
 		yield_close_run(self);
 	return self;
+}
+
+ALWAYS_INLINE struct thread *thread_enter_unless_paused(enum event_group group, uint64_t sp)
+{
+	return recording_wants(group) ? thread_enter_at(group, sp) : NULL;
 }
 
 #define thread_enter(group) thread_enter_at(group, (uintptr_t)CALLER_SP)

@@ -43,6 +43,6 @@ void thread_exiting(void *value)
 	readings_close(self);
 	log_record(self, (struct record){.kind = RECORD_EXIT, .time = ticks_now()});
 	/* Relaxed: thread_leave() releases it. */
-	atomic_store_explicit(&self->kept.slot->exiting, 1, memory_order_relaxed);
+	atomic_store_explicit(&self->slot->exiting, 1, memory_order_relaxed);
 	thread_leave(self);
 }

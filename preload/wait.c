@@ -64,7 +64,7 @@ static __attribute__((noinline)) bool leave_in_slot(struct thread *self, enum ca
 	if ((group != GROUP_LOCK && group != GROUP_SYNC && group != GROUP_FUTEX) || !kept ||
 	    (details->mutex ? !held_pop(self, details->mutex) : self->held_count == HELD_MAX))
 		return false;
-	self->kept.slot->wait.what = (struct wait_description){
+	self->slot->wait.what = (struct wait_description){
 		.call = (uint8_t)call,
 		.stack = RECORD_STACK_KEPT,
 		.object = (uintptr_t)details->object,
@@ -123,7 +123,7 @@ HOT uint32_t wait_begin(enum call call, struct wait_details details,
 
 void wait_log_late(struct thread *self, enum stack_effort effort)
 {
-	const struct wait_description *what = &self->kept.slot->wait.what;
+	const struct wait_description *what = &self->slot->wait.what;
 	struct captured_stack stack = stack_capture(self, &self->wait.caller, effort);
 
 	log_full(self,
@@ -158,7 +158,7 @@ static void cancel_wait(struct thread *self)
 			     .time = ticks_after()};
 
 	if (self->wait.unlogged_begin) {
-		self->kept.slot->wait.what.arguments[WAIT_AMOUNT] = 0;
+		self->slot->wait.what.arguments[WAIT_AMOUNT] = 0;
 		wait_log_late(self, EFFORT_SITE);
 	}
 	wait_log_end(self, end, NULL, 0);
@@ -170,7 +170,7 @@ static __attribute__((noinline)) bool log_if_lasting(struct thread *self, uint64
 						     bool holds_lock)
 {
 	const struct open_wait *wait = &self->wait;
-	const struct wait_description *what = &self->kept.slot->wait.what;
+	const struct wait_description *what = &self->slot->wait.what;
 
 	if (!recording_is_paused() || now - wait->unlogged_begin >= ticks_from_us(UNANNOUNCED_US) ||
 	    self->held_count == HELD_MAX) {

@@ -80,7 +80,7 @@ static inline int unlock(void *mutex)
 }
 
 /* This and its twin for unlocking are reached by tail calls, so their caller is the wrapper's. */
-static __attribute__((noinline)) int lock_in_general(pthread_mutex_t *mutex)
+static HOT __attribute__((noinline)) int lock_in_general(pthread_mutex_t *mutex)
 {
 	return LOCK_ACQUIRE(CALL_pthread_mutex_lock, mutex, try_first(mutex), block, NO_DEADLINE);
 }

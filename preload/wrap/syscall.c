@@ -87,8 +87,7 @@ static long futex_wait(enum call call, const long *arguments, uint64_t timeout_n
 static long futex_wake(enum call call, const long *arguments, const struct unwind_frame *caller)
 {
 	const void *word = (const void *)arguments[1];
-	struct thread *self =
-		recording_wants(GROUP_FUTEX) ? thread_enter_at(GROUP_FUTEX, caller->sp) : NULL;
+	struct thread *self = thread_enter_unless_paused(GROUP_FUTEX, caller->sp);
 	if (!self)
 		return forward(arguments);
 

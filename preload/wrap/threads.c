@@ -87,7 +87,7 @@ static void release_child(struct thread *child, pthread_t *handle)
 	*handle = child->handle;
 	sampler_reclaim_signal();
 	thread_guard(child, UINT64_MAX);
-	thread_announce(child, ORIGIN_CREATED, current_thread->kept.slot ? current_thread : NULL);
+	thread_announce(child, ORIGIN_CREATED, current_thread->slot ? current_thread : NULL);
 	readings_open(child);
 	if (recording.pid_namespace)
 		log_request(child, REQUEST_CATCH_UP);

@@ -4,16 +4,15 @@
 
 struct binding {
 	uint64_t reported; /* the entry's state as far as we have emitted it */
-	uint32_t object, stack;
-	uint8_t call, result; /* no call: the entry is unused */
+	uint32_t index, object, stack;
+	uint8_t call, result;
 };
 
 static void report(struct sink *sink, const struct slot_source *slot, struct binding *binding,
 		   uint64_t state, uint64_t now)
 {
 	/* With another binding's number it counts something that we have yet to hear of. */
-	if (!binding->call || (state ^ binding->reported) & ~COUNT_MASK ||
-	    state <= binding->reported)
+	if ((state ^ binding->reported) & ~COUNT_MASK || state <= binding->reported)
 		return;
 	uint64_t calls = state - binding->reported;
 	uint64_t length = excess(now, slot->owner.counted_at);
@@ -40,20 +39,32 @@ void counts_bind(struct sink *sink, const struct session *session, struct slot_s
 		slot->extension =
 			session_map(session, slot->extension_offset, COUNT_EXTENSION_BYTES);
 	}
-	if (index >= COUNT_SLOT_ENTRIES + (slot->extension ? COUNT_EXTENSION_ENTRIES : 0))
+	if (!record->call ||
+	    index >= COUNT_SLOT_ENTRIES + (slot->extension ? COUNT_EXTENSION_ENTRIES : 0))
 		return;
 	if (!slot->owner.bindings) {
-		slot->owner.bindings = g_array_new(FALSE, TRUE, sizeof(struct binding));
+		slot->owner.bindings = g_array_new(FALSE, FALSE, sizeof(struct binding));
+		slot->owner.binding_positions = g_array_new(FALSE, TRUE, sizeof(guint));
 		slot->owner.counted_at = sink->time;
 	}
-	if (index >= slot->owner.bindings->len)
-		g_array_set_size(slot->owner.bindings, (guint)index + 1);
+	GArray *bindings = slot->owner.bindings, *positions = slot->owner.binding_positions;
+	if (index >= positions->len)
+		g_array_set_size(positions, (guint)index + 1);
 
-	struct binding *binding = &g_array_index(slot->owner.bindings, struct binding, index);
-	report(sink, slot, binding, old_state,
-	       recording_clock_from_kernel(&session->clock, session->clock.latest.ns));
-	*binding = (struct binding){count_rebound(old_state), object, stack, record->call,
-				    record->result};
+	guint *position = &g_array_index(positions, guint, index);
+	if (*position)
+		report(sink, slot, &g_array_index(bindings, struct binding, *position - 1),
+		       old_state,
+		       recording_clock_from_kernel(&session->clock, session->clock.latest.ns));
+	else
+		g_array_set_size(bindings, *position = bindings->len + 1);
+	g_array_index(bindings, struct binding, *position - 1) =
+		(struct binding){count_rebound(old_state),
+				 (uint32_t)index,
+				 object,
+				 stack,
+				 record->call,
+				 record->result};
 }
 
 /* The tables are ahead of the merge, so each COUNT says how long its calls really took. */
@@ -63,11 +74,10 @@ void counts_collect(struct sink *sink, const struct session *session, struct slo
 
 	for (guint i = 0; slot->owner.bindings && i < slot->owner.bindings->len; i++) {
 		struct binding *binding = &g_array_index(slot->owner.bindings, struct binding, i);
-		if (!binding->call)
-			continue;
-		struct count_entry *entry = i < COUNT_SLOT_ENTRIES
-						    ? &slot->shared->counts[i]
-						    : &slot->extension[i - COUNT_SLOT_ENTRIES];
+		struct count_entry *entry =
+			binding->index < COUNT_SLOT_ENTRIES
+				? &slot->shared->counts[binding->index]
+				: &slot->extension[binding->index - COUNT_SLOT_ENTRIES];
 		/* Relaxed: the one word says both what is counted and how many. */
 		report(sink, slot, binding,
 		       atomic_load_explicit(&entry->state, memory_order_relaxed), now);

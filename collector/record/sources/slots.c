@@ -53,6 +53,7 @@ static void evict(struct slot_source *slot)
 		tracked_thread_release(slot->owner.thread);
 	}
 	g_clear_pointer(&slot->owner.bindings, g_array_unref);
+	g_clear_pointer(&slot->owner.binding_positions, g_array_unref);
 	g_clear_pointer(&slot->owner.sightings, g_array_unref);
 	slot->owner = (struct slot_owner){0};
 }

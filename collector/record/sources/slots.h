@@ -28,7 +28,9 @@ struct slot_source {
 		uint64_t announced_wait; /* ticks */
 		uint64_t lost_reported;
 		uint64_t bytes_drained;
-		GArray *bindings, *sightings; /* of counts.c, and of counted_holds.c */
+		GArray *sightings; /* of counted_holds.c */
+		/* Of counts.c. The tables are sparse: by an entry's index, 1 + its binding's. */
+		GArray *bindings, *binding_positions;
 		uint64_t counted_at, yields_reported;
 		uint64_t earned, paid_cpu_ns; /* of earnings.c */
 	} owner;
