@@ -11,7 +11,7 @@
 enum {
 	/* What a record costs the program and the collector together, and how much CPU time pays
 	 * for it: calls that did not wait are logged while that takes under 0.8%. */
-	RECORD_COST_NS = 80,
+	RECORD_COST_NS = 100,
 	RECORD_PRICE_NS = RECORD_COST_NS * 125,
 	HELD_MAX = 16,
 	HOLD_CALL_BITS = 8,

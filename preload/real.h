@@ -4,6 +4,9 @@
 #include "symbol_lookup.h"
 #include "system.h"
 
+/* Side by side, and not pages apart between the large tables. */
+#define REAL_CACHE __attribute__((section(".data"))) void *_Atomic
+
 ALWAYS_INLINE void *real_function_if_known(void *_Atomic *cache)
 {
 	/* Relaxed: every thread that looks it up stores the same address. */
@@ -22,7 +25,7 @@ ALWAYS_INLINE void *real_function(void *_Atomic *cache, const char *name, const 
 
 #define REAL_AS(type, name, version)                                                               \
 	({                                                                                         \
-		static void *_Atomic cache;                                                        \
+		static REAL_CACHE cache;                                                           \
 		(__typeof__(type) *)real_function(&cache, name, version);                          \
 	})
 

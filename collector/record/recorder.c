@@ -317,12 +317,22 @@ void recorder_admit(const struct recorder *recorder, int socket)
 	control_admit(&recorder->session, socket);
 }
 
+static bool is_urgent(const struct recorder *recorder, uint64_t now)
+{
+	return schedule_next(recorder->schedule) <= now ||
+	       watches_are_unsettled(recorder->watches) ||
+	       recorder->sink.time < recorder->called_at;
+}
+
 static void drain_and_merge(struct recorder *recorder)
 {
 	g_autoptr(GPtrArray) sources = g_ptr_array_new();
 
 	watches_check(recorder->watches);
 	uint64_t now = recording_clock_update(&recorder->session.clock);
+	/* The lag is only worth waiting out for someone who waits for the merge. */
+	if (!is_urgent(recorder, now))
+		now = excess(now, MERGE_LAG_NS);
 	while (recording_clock_now(&recorder->session.clock) < now + MERGE_LAG_NS)
 		continue;
 	recorder->sink.round++;
@@ -346,8 +356,7 @@ static uint64_t time_to_sleep(const struct recorder *recorder)
 
 	if (recorder->is_behind)
 		return 0;
-	if (next <= now || watches_are_unsettled(recorder->watches) ||
-	    recorder->sink.time < recorder->called_at)
+	if (is_urgent(recorder, now))
 		return URGENT_INTERVAL;
 	return MIN(MIN(interval, kernel_streams_drain_interval(recorder->kernel)), next - now);
 }

@@ -115,8 +115,9 @@ static const char *const method_words[] = {
 static bool matches_any(const char *const *globs, const char *text)
 {
 	for (; text && *globs; globs++) {
-		const char *plain = *globs + strspn(*globs, "*?");
-		if (memmem(text, strlen(text), plain, strcspn(plain, "*?[")) &&
+		const char *plain = *globs + (**globs == '*' || **globs == '?');
+		if ((plain != *globs || *plain == *text || *plain == '[') &&
+		    memmem(text, strlen(text), plain, strcspn(plain, "*?[")) &&
 		    fnmatch(*globs, text, FNM_NOESCAPE) == 0)
 			return true;
 	}

@@ -33,7 +33,8 @@ ALWAYS_INLINE bool mutex_is_awaited(const pthread_mutex_t *mutex)
 }
 
 /* The counting paths leave the lookup to the general ones, and so need no frame for it. */
-static void *_Atomic real_trylock, *_Atomic real_unlock;
+static REAL_CACHE real_trylock;
+static REAL_CACHE real_unlock;
 
 ALWAYS_INLINE int try_plainly(void *mutex)
 {

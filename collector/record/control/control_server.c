@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <unistd.h>
 
 enum {
@@ -134,7 +135,10 @@ static bool serve_client(struct control_server *server, const struct client *cli
 
 void control_server_serve(struct control_server *server)
 {
-	for (int i = 0; i < ACCEPTS_IN_A_ROUND; i++) {
+	/* An accept makes a socket before it looks, and that is dear. */
+	struct pollfd listener = {server->listener, POLLIN};
+
+	for (int i = 0; i < ACCEPTS_IN_A_ROUND && poll(&listener, 1, 0) > 0; i++) {
 		int socket = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC);
 		if (socket < 0)
 			break;

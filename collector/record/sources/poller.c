@@ -150,19 +150,19 @@ static bool read_usage(const struct poller *poller, const struct tracked_thread 
 	return true;
 }
 
+/* `usage` is the reading that was just taken, or NULL if there is none. */
 static size_t read_counters(struct poller *poller, struct tracked_thread *thread,
-			    uint64_t values[static COUNTER_MAX_VALUES + 1])
+			    const uint64_t *usage, uint64_t values[static COUNTER_MAX_VALUES + 1])
 {
 	/* Fields of the stat file, counted from the end of the name. */
 	enum {
 		MINOR_FAULTS = 8,
 		MAJOR_FAULTS = 10
 	};
-	uint64_t usage[USAGE_VALUE_COUNT];
 
 	if (!poller->session->settings.counters.reads_usage)
 		return counter_copies_read(poller->copies, thread, values);
-	if (!thread->slot || !read_usage(poller, thread, false, usage))
+	if (!thread->slot || !usage)
 		return 0;
 	g_autofree char *stat =
 		machine_read("/proc/%u/task/%u/stat", thread->process->definition.pid, thread->tid);
@@ -196,18 +196,19 @@ static void note_affinity(struct poller *poller, struct tracked_thread *thread, 
 
 static void poll_thread(struct poller *poller, struct tracked_thread *thread, bool forced)
 {
-	uint64_t values[COUNTER_MAX_VALUES + 1];
+	uint64_t usage[USAGE_VALUE_COUNT], values[COUNTER_MAX_VALUES + 1];
 
 	if (thread->readings.is_final ||
 	    (poller->session->settings.has_switches && !thread->on_cpu &&
 	     !thread->has_run_since_poll && !forced))
 		return;
 	thread->has_run_since_poll = false;
-	if (read_usage(poller, thread, forced, values)) {
-		queue_reading(poller, thread, RECORD_USAGE, values, USAGE_VALUE_COUNT);
-		note_affinity(poller, thread, values[USAGE_CPU_NS]);
+	bool has_usage = read_usage(poller, thread, forced, usage);
+	if (has_usage) {
+		queue_reading(poller, thread, RECORD_USAGE, usage, USAGE_VALUE_COUNT);
+		note_affinity(poller, thread, usage[USAGE_CPU_NS]);
 	}
-	size_t count = read_counters(poller, thread, values);
+	size_t count = read_counters(poller, thread, has_usage ? usage : NULL, values);
 	if (count)
 		queue_reading(poller, thread, RECORD_COUNTERS, values, count);
 }
@@ -231,13 +232,15 @@ void poller_poll(struct poller *poller, bool forced)
 
 void poller_read_now(struct poller *poller, struct tracked_thread *thread)
 {
-	uint64_t values[COUNTER_MAX_VALUES + 1];
+	uint64_t usage[USAGE_VALUE_COUNT], values[COUNTER_MAX_VALUES + 1];
 
 	if (thread->readings.is_final)
 		return;
-	if (read_usage(poller, thread, true, values))
-		poller_take_usage(poller, thread, values);
-	poller_take_counters(poller, thread, values, read_counters(poller, thread, values), false);
+	bool has_usage = read_usage(poller, thread, true, usage);
+	if (has_usage)
+		poller_take_usage(poller, thread, usage);
+	size_t count = read_counters(poller, thread, has_usage ? usage : NULL, values);
+	poller_take_counters(poller, thread, values, count, false);
 }
 
 void poller_read_last(struct poller *poller, struct tracked_thread *thread)
