@@ -16,6 +16,7 @@ enum unwind_kind {
 	UNWIND_UNKNOWN, /* not learnt yet */
 	UNWIND_FROM_SP,
 	UNWIND_FROM_FP,
+	UNWIND_REALIGNED, /* the CFA is stored at fp plus cfa_offset, and the caller's fp at fp */
 	UNWIND_OUTERMOST, /* the stack ends here */
 	UNWIND_OPAQUE,    /* no unwind table: generated code, say */
 	UNWIND_COMPLEX,   /* a signal frame or an expression: needs libunwind and a copy */
@@ -65,17 +66,35 @@ static inline uint64_t unwind_plain_address(uint64_t address)
 #endif
 }
 
-/* Moves to the caller by a FROM_SP or FROM_FP rule. False if that would leave the window. */
+/* Whether unwind_step() can follow it. */
+static inline bool unwind_is_step(union unwind_rule rule)
+{
+	return rule.kind >= UNWIND_FROM_SP && rule.kind <= UNWIND_REALIGNED;
+}
+
+/* Where the frame at `cfa` has put its caller's fp; 0 if it leaves fp alone. */
+static inline uint64_t unwind_fp_slot(const struct unwind_frame *frame, union unwind_rule rule,
+				      uint64_t cfa)
+{
+	if (rule.kind == UNWIND_REALIGNED)
+		return frame->fp;
+	return rule.fp_offset ? cfa + (uint64_t)rule.fp_offset : 0;
+}
+
+/* Moves to the caller. False if that would leave the window. */
 static inline bool unwind_step(struct unwind_frame *frame, union unwind_rule rule,
 			       const struct stack_window *window)
 {
-	uint64_t base = rule.kind == UNWIND_FROM_FP ? frame->fp : frame->sp;
+	uint64_t base = rule.kind == UNWIND_FROM_SP ? frame->sp : frame->fp;
 	uint64_t cfa = base + (uint64_t)rule.cfa_offset;
 	uint64_t ip, fp = frame->fp;
 
+	if (rule.kind == UNWIND_REALIGNED && !stack_window_read(window, cfa, &cfa))
+		return false;
 	if (cfa <= frame->sp || !stack_window_read(window, cfa + (uint64_t)rule.return_offset, &ip))
 		return false;
-	if (rule.fp_offset && !stack_window_read(window, cfa + (uint64_t)rule.fp_offset, &fp))
+	uint64_t fp_slot = unwind_fp_slot(frame, rule, cfa);
+	if (fp_slot && !stack_window_read(window, fp_slot, &fp))
 		return false;
 	*frame = (struct unwind_frame){.ip = unwind_plain_address(ip), .sp = cfa, .fp = fp};
 	return true;

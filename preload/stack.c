@@ -140,13 +140,14 @@ ALWAYS_INLINE void note_step(struct kept_stack *kept, const struct unwind_frame 
 			     union unwind_rule rule, const struct unwind_frame *next,
 			     uint64_t *fp_at)
 {
-	if (rule.kind == UNWIND_FROM_FP && *fp_at)
+	if (rule.kind != UNWIND_FROM_SP && *fp_at)
 		kept_stack_note(kept, *fp_at, frame->fp);
-	else if (rule.kind == UNWIND_FROM_FP)
+	else if (rule.kind != UNWIND_FROM_SP)
 		kept->start.fp = frame->fp;
+	if (rule.kind == UNWIND_REALIGNED)
+		kept_stack_note(kept, frame->fp + (uint64_t)rule.cfa_offset, next->sp);
 	kept_stack_note(kept, next->sp + (uint64_t)rule.return_offset, next->ip);
-	if (rule.fp_offset)
-		*fp_at = next->sp + (uint64_t)rule.fp_offset;
+	*fp_at = unwind_fp_slot(frame, rule, next->sp) ?: *fp_at;
 }
 
 struct captured_stack stack_walk(struct thread *self, const struct unwind_frame *caller,
@@ -170,7 +171,7 @@ struct captured_stack stack_walk(struct thread *self, const struct unwind_frame 
 	struct kept_stack *kept = kept_stack_begin(self, caller);
 	while (stack.frame_count < depth && stack.frame_count < STACK_MAX_FRAMES) {
 		union unwind_rule rule = find_rule(frame.ip);
-		if (likely(rule.kind == UNWIND_FROM_SP || rule.kind == UNWIND_FROM_FP)) {
+		if (likely(unwind_is_step(rule))) {
 			struct unwind_frame next = frame;
 			if (!unwind_step(&next, rule, &window))
 				return stack;

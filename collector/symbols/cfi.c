@@ -4,7 +4,8 @@
  *
  *	CFA = rbp + 16, return address at CFA - 8, rbp at CFA - 16
  *
- * which is the rule {FROM_FP, 16, -8, -16}. Whatever is not of that form is UNWIND_COMPLEX.
+ * which is the rule {FROM_FP, 16, -8, -16}. A realigned frame has a form of its own, and any
+ * other is UNWIND_COMPLEX.
  */
 #include "symbols/cfi.h"
 
@@ -40,6 +41,7 @@ struct saved {
 		SAVED_IN_FRAME,
 		SAVED_UNCHANGED,
 		SAVED_NOWHERE,
+		SAVED_AT_FP,
 		SAVED_OTHERWISE,
 	} place;
 	int64_t offset; /* from the CFA; 0 unless it is in the frame */
@@ -88,6 +90,10 @@ static struct saved find_saved(Dwarf_Frame *frame, int number)
 	if (count == 2 && operations[0].atom == DW_OP_call_frame_cfa &&
 	    operations[1].atom == DW_OP_plus_uconst)
 		return (struct saved){SAVED_IN_FRAME, (int64_t)operations[1].number};
+	/* libdw starts each expression with the CFA, which this one leaves unused. */
+	if (count == 2 && operations[1].atom == DW_OP_breg0 + FRAME_POINTER &&
+	    !operations[1].number)
+		return (struct saved){SAVED_AT_FP, 0};
 	return (struct saved){SAVED_OTHERWISE, 0};
 }
 
@@ -114,8 +120,13 @@ static union unwind_rule rule_of_frame(Dwarf_Frame *frame)
 
 	if (ip.place == SAVED_NOWHERE)
 		return (union unwind_rule){.kind = UNWIND_OUTERMOST};
-	if (ip.place == SAVED_OTHERWISE || fp.place == SAVED_OTHERWISE ||
-	    dwarf_frame_cfa(frame, &cfa, &count) != 0 || count != 1 || cfa->atom != DW_OP_bregx ||
+	if (ip.place >= SAVED_AT_FP || dwarf_frame_cfa(frame, &cfa, &count) != 0)
+		return (union unwind_rule){.kind = UNWIND_COMPLEX};
+	/* What gcc makes of a function whose variables need more alignment than the stack has. */
+	if (fp.place == SAVED_AT_FP && count == 2 && cfa[0].atom == DW_OP_breg0 + FRAME_POINTER &&
+	    cfa[1].atom == DW_OP_deref)
+		return pack(UNWIND_REALIGNED, (int64_t)cfa->number, ip.offset, 0);
+	if (fp.place >= SAVED_AT_FP || count != 1 || cfa->atom != DW_OP_bregx ||
 	    (cfa->number != STACK_POINTER && cfa->number != FRAME_POINTER))
 		return (union unwind_rule){.kind = UNWIND_COMPLEX};
 	return pack(cfa->number == STACK_POINTER ? UNWIND_FROM_SP : UNWIND_FROM_FP,

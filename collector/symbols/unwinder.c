@@ -156,9 +156,10 @@ static bool leave_frame(struct unwinder *unwinder, struct walk *walk, struct loc
 	bool interrupted = walk->interrupted;
 
 	walk->interrupted = false;
-	if (rule.kind == UNWIND_FROM_SP || rule.kind == UNWIND_FROM_FP)
-		return interrupted ? leave_interrupted_frame(walk, rule, stack)
-				   : unwind_step(&walk->frame, rule, stack);
+	if (unwind_is_step(rule))
+		return interrupted && rule.kind != UNWIND_REALIGNED
+			       ? leave_interrupted_frame(walk, rule, stack)
+			       : unwind_step(&walk->frame, rule, stack);
 	if (rule.kind != UNWIND_COMPLEX)
 		return false;
 	if (is_sigreturn(code.module, code.address + !interrupted))
@@ -170,7 +171,7 @@ static bool leave_frame(struct unwinder *unwinder, struct walk *walk, struct loc
 /* A function that has made a call cannot have its own return address in the link register. */
 static union unwind_rule rule_after_call(union unwind_rule rule)
 {
-	if ((rule.kind == UNWIND_FROM_SP || rule.kind == UNWIND_FROM_FP) && !rule.return_offset)
+	if (unwind_is_step(rule) && !rule.return_offset)
 		return (union unwind_rule){.kind = UNWIND_OPAQUE};
 	return rule;
 }

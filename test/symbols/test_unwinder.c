@@ -202,6 +202,21 @@ Test(unwinder, each_return_address_is_taught_with_its_rule)
 	cr_expect(lesson.rule[lesson.count - 1].kind == UNWIND_OUTERMOST);
 }
 
+Test(unwinder, a_realigned_frame_has_a_rule_that_the_program_can_follow)
+{
+	struct unwind_request request = sample_below_realigned_frame();
+	uint64_t addresses[MOST_FRAMES];
+	struct lesson lesson = {0};
+	bool whole;
+
+	request.learn = learn;
+	request.context = &lesson;
+	unwinder_walk(unwinder, &request, addresses, MOST_FRAMES, &whole);
+	cr_assert(whole);
+	for (size_t i = 0; i + 1 < lesson.count; i++)
+		cr_expect(unwind_is_step(lesson.rule[i]), "frame %zu", i);
+}
+
 Test(unwinder, code_without_a_table_ends_the_walk_without_a_guess)
 {
 	compile("gcc", "-fno-asynchronous-unwind-tables -fno-unwind-tables", "libspecimen.c",
