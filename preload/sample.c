@@ -38,13 +38,8 @@ static uint64_t weigh(struct sampler_state *state, bool *is_system)
 }
 
 /* Where a coroutine's stack ends is unknown, so the kernel copies it and stops at a fault. */
-static uint64_t copy_stack(uint64_t *to, uint64_t sp, uint64_t most)
+static uint64_t copy_foreign_stack(uint64_t *to, uint64_t sp, uint64_t most)
 {
-	if (sp % 8 == 0 && stack_contains(sp) && memory_is_readable((const void *)sp)) {
-		uint64_t bytes = stack_readable_bytes(sp, most);
-		stack_copy(to, sp, bytes);
-		return bytes;
-	}
 	if (!recording.settings.sampler.may_read_memory || recording.sandboxed)
 		return 0;
 	long bytes = system_call(SYS_process_vm_readv, recording.pid, (&(struct iovec){to, most}),
@@ -55,16 +50,34 @@ static uint64_t copy_stack(uint64_t *to, uint64_t sp, uint64_t most)
 static void capture(struct sample *sample, const ucontext_t *context)
 {
 	uint64_t most = recording.settings.stack_depth > 1 ? recording.settings.ring_bytes / 8 : 8;
+	uint64_t sp = CONTEXT_SP(context);
 	unsigned core = 0;
 
 	system_call(SYS_getcpu, &core);
 	sample->arguments[SAMPLE_ARGUMENT_IP] = CONTEXT_IP(context);
-	sample->arguments[SAMPLE_ARGUMENT_SP] = CONTEXT_SP(context);
+	sample->arguments[SAMPLE_ARGUMENT_SP] = sp;
 	sample->arguments[SAMPLE_ARGUMENT_FP] = CONTEXT_FP(context);
 	sample->arguments[SAMPLE_ARGUMENT_LINK] = CONTEXT_LINK(context);
 	sample->arguments[SAMPLE_ARGUMENT_CORE] = core;
-	sample->stack_bytes = copy_stack(sample->stack, CONTEXT_SP(context),
-					 most < SAMPLE_STACK_BYTES ? most : SAMPLE_STACK_BYTES);
+	most = most < SAMPLE_STACK_BYTES ? most : SAMPLE_STACK_BYTES;
+	bool is_own = sp % 8 == 0 && stack_contains(sp) && memory_is_readable((const void *)sp);
+	sample->stack_at = is_own ? sp : (uintptr_t)sample->stack;
+	sample->stack_bytes = is_own ? stack_readable_bytes(sp, most)
+				     : copy_foreign_stack(sample->stack, sp, most);
+}
+
+/* For one that is not logged before the handler returns. */
+static void hold_back(struct sample *sample)
+{
+	if (sample->stack_at != (uintptr_t)sample->stack)
+		stack_copy(sample->stack, sample->stack_at, sample->stack_bytes);
+	sample->stack_at = (uintptr_t)sample->stack;
+}
+
+/* That call's record will bear an earlier time, so it has to come first. */
+static bool must_wait_for_call(const struct thread *self)
+{
+	return self->wait.serial && self->wait.unlogged_begin;
 }
 
 void sample_log_pending(struct thread *self)
@@ -72,10 +85,9 @@ void sample_log_pending(struct thread *self)
 	const struct sample *sample = self->sampler.sample;
 	size_t words = SAMPLE_ARGUMENT_COUNT + sample->stack_bytes / 8;
 
-	/* That call's record will bear an earlier time, so it has to come first. */
-	if (self->wait.serial && self->wait.unlogged_begin)
+	if (must_wait_for_call(self))
 		return;
-	/* So will the end of a run of yields. */
+	/* The end of a run of yields bears an earlier time too. */
 	if (self->yield_ended)
 		yield_close_run(self);
 	/* No thread waits, or loses an event, for the sake of a sample. */
@@ -91,7 +103,7 @@ void sample_log_pending(struct thread *self)
 				      words);
 	if (record) {
 		stack_copy(record->body, (uintptr_t)sample->arguments, sizeof sample->arguments);
-		stack_copy(record->body + SAMPLE_ARGUMENT_COUNT, (uintptr_t)sample->stack,
+		stack_copy(record->body + SAMPLE_ARGUMENT_COUNT, sample->stack_at,
 			   sample->stack_bytes);
 		log_commit(self, words);
 	}
@@ -114,6 +126,8 @@ void sample_take(struct thread *self, const ucontext_t *context)
 	if (ns && !self->pending_sample_ns) {
 		capture(state->sample, context);
 		state->sample->is_system = is_system;
+		if (!is_free || must_wait_for_call(self))
+			hold_back(state->sample);
 	}
 	self->pending_sample_ns += ns;
 	if (is_free)

@@ -11,7 +11,7 @@ enum {
 
 struct sample {
 	uint64_t arguments[SAMPLE_ARGUMENT_COUNT];
-	uint64_t stack_bytes;
+	uint64_t stack_at, stack_bytes; /* the thread's stack itself, or the copy below */
 	bool is_system;
 	uint64_t stack[SAMPLE_STACK_BYTES / 8];
 };
