@@ -11,7 +11,7 @@ static void note(struct source *source, const struct record *record)
 {
 	(void)record;
 	g_string_append_printf(taken, "%c%lu ", (int)('a' + (source - sources)),
-			       (unsigned long)sink.time / 1000000);
+			       (unsigned long)(sink.time + 500000) / 1000000);
 }
 
 static void set_up(void)
@@ -65,4 +65,32 @@ Test(merge, a_late_record_is_stamped_later_and_counted)
 	add('a', 5);
 	cr_assert_str_eq(merge_until(20), "a10 ");
 	assert_number(sink.run->late_events, 1);
+}
+
+static uint64_t noted_time;
+
+static void note_time(G_GNUC_UNUSED struct source *source,
+		      G_GNUC_UNUSED const struct record *record)
+{
+	noted_time = sink.time;
+}
+
+static uint64_t merged_time(enum record_kind kind, enum call call, uint64_t ticks)
+{
+	const struct recording_clock one_tick_a_ns = {.scale = INT64_C(1) << 32};
+	struct source *source = sources;
+
+	source->in_ticks = true;
+	source->take = note_time;
+	queue_add(&source->queue, (struct record){.kind = kind, .call = call, .time = ticks}, 0);
+	merge_sources(&sink, &one_tick_a_ns, &source, 1, ticks);
+	return noted_time;
+}
+
+Test(merge, locks_and_regions_keep_every_nanosecond_and_system_calls_do_not)
+{
+	assert_number(merged_time(RECORD_ACQUIRE, CALL_pthread_mutex_lock, 1001), 1001);
+	assert_number(merged_time(RECORD_WAIT_BEGIN, CALL_pthread_cond_wait, 1033), 1033);
+	assert_number(merged_time(RECORD_REGION_BEGIN, CALL_none, 1100), 1100);
+	assert_number(merged_time(RECORD_WAIT_BEGIN, CALL_poll, 1400), 1100 + 2 * 128);
 }

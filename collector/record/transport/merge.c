@@ -1,8 +1,10 @@
 #include "record/transport/merge.h"
 
-/* Two clocks meet here, and they agree no better than this. */
 enum {
-	CLOCK_TOLERANCE_NS = 2000
+	/* Two clocks meet here, and they agree no better than this. */
+	CLOCK_TOLERANCE_NS = 2000,
+	/* The low bits of a time are noise, and would be a third of the file. */
+	COARSE_STEP_NS = 128,
 };
 
 static inline const struct record *peek(const struct recording_clock *clock, struct source *source)
@@ -21,6 +23,17 @@ static struct source *source_of(struct heap_node *node)
 	return (struct source *)node;
 }
 
+/* What the kernel stamps, and the edges of system calls. Holds and regions can be much shorter. */
+static inline bool may_be_coarse(const struct source *source, const struct record *record)
+{
+	if (!source->in_ticks || record->kind == RECORD_TRANSFER)
+		return true;
+	if (record->kind != RECORD_WAIT_BEGIN && record->kind != RECORD_WAIT_END)
+		return false;
+	enum event_group group = call_info(record->call)->group;
+	return group == GROUP_SCHED || group == GROUP_IO;
+}
+
 /* Returns whether the source has more. */
 static bool take_until(struct sink *sink, const struct recording_clock *clock,
 		       struct source *source, uint64_t until)
@@ -29,7 +42,9 @@ static bool take_until(struct sink *sink, const struct recording_clock *clock,
 
 	do {
 		if (G_LIKELY(source->next_time >= sink->time))
-			sink->time = source->next_time;
+			sink->time +=
+				(source->next_time - sink->time) &
+				-(uint64_t)(may_be_coarse(source, record) ? COARSE_STEP_NS : 1);
 		else if (source->next_time + CLOCK_TOLERANCE_NS < sink->time)
 			sink->run->late_events++;
 		queue_pop(&source->queue, record);
