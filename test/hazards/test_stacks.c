@@ -56,6 +56,18 @@ Test(stacks, coroutines_generated_code_and_deep_recursion_cut_a_stack_short)
 	expect_within(top_stack(report, "deep_lock", "waiters"), " descend descend descend ");
 }
 
+Test(stacks, callers_that_differ_only_far_up_are_told_apart)
+{
+	record("", "record/twin_callers");
+	json_t *report = shell_json("$WEFT report --json --top 20 t.weft"), *row;
+	size_t i;
+
+	expect_number(count_of(report, "waits"), ==, 10);
+	json_array_foreach(member(report, "waits"), i, row) expect_within(
+		functions_of(row), g_strdup_printf(" nap shared_path caller_%.0f main ",
+						   json_number_at(row, "count") / 10));
+}
+
 Test(stacks, a_thread_with_the_smallest_stack_can_wait)
 {
 	expect_within(top_stack(compare("WEFT_EVENTS=all small_stack"), "work_lock", "waiters"),
