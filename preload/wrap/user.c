@@ -3,6 +3,7 @@
  * when a program is linked without PIE, and dlsym would need -ldl before glibc 2.34.
  */
 #include "counts.h"
+#include "held.h"
 #include "log.h"
 #include "readings.h"
 #include "real.h"
@@ -94,6 +95,7 @@ static void steer(enum request request)
 		atomic_compare_exchange_strong_explicit(&recording.header->phase,
 							&(uint32_t){PHASE_PAUSED}, PHASE_RECORDING,
 							memory_order_relaxed, memory_order_relaxed);
+	held_log_all(self);
 	readings_log_final(self);
 	log_request(self, request);
 	thread_leave(self);

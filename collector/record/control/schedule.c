@@ -70,16 +70,21 @@ uint64_t schedule_next(const struct schedule *schedule)
 	return next ? next->time : UINT64_MAX;
 }
 
-void schedule_read_all(struct schedule *schedule)
+static void read_totals(struct schedule *schedule)
 {
 	g_autoptr(GPtrArray) threads = processes_threads(schedule->parts.processes);
 
-	counted_holds_look_at_all(schedule->parts.sink, schedule->parts.session,
-				  schedule->parts.processes, true);
 	counts_collect_all(schedule->parts.sink, schedule->parts.session,
 			   schedule->parts.processes);
 	for (guint i = 0; i < threads->len; i++)
 		poller_read_now(schedule->parts.poller, threads->pdata[i]);
+}
+
+void schedule_read_all(struct schedule *schedule)
+{
+	counted_holds_look_at_all(schedule->parts.sink, schedule->parts.session,
+				  schedule->parts.processes, true);
+	read_totals(schedule);
 }
 
 static void steer_perf_samples(const struct schedule *schedule)
@@ -111,7 +116,7 @@ void schedule_set_paused(struct schedule *schedule, bool paused)
 {
 	if (paused == schedule->parts.sink->paused)
 		return;
-	schedule_read_all(schedule);
+	read_totals(schedule);
 	kernel_streams_set_paused(schedule->parts.kernel, paused);
 	sink_set_paused(schedule->parts.sink, paused);
 	if (!paused)
@@ -151,9 +156,7 @@ static void do_periodic_work(struct schedule *schedule)
 	struct sink *sink = schedule->parts.sink;
 
 	steer_perf_samples(schedule);
-	if (!sink->paused)
-		counted_holds_look_at_all(sink, schedule->parts.session, schedule->parts.processes,
-					  false);
+	counted_holds_look_at_all(sink, schedule->parts.session, schedule->parts.processes, false);
 	if (sink->time >= schedule->next_count && !sink->paused) {
 		uint64_t cpu_before = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 		counts_collect_all(sink, schedule->parts.session, schedule->parts.processes);
