@@ -14,7 +14,9 @@ enum {
 	RECORD_COST_NS = 100,
 	RECORD_PRICE_NS = RECORD_COST_NS * 125,
 	HELD_MAX = 16,
-	HOLD_CALL_BITS = 8,
+	/* In a hold's stamp, above the call. */
+	HOLD_FROM_PAUSE = 1 << 8,
+	HOLD_SERIAL_SHIFT = 9,
 };
 
 /* In a hold's lock: the collector has announced it, so its release is to be logged. */
@@ -24,7 +26,7 @@ enum {
 struct counted_hold {
 	_Atomic uint64_t lock; /* 0 above the innermost */
 	_Atomic uint64_t site;
-	_Atomic uint64_t stamp; /* a serial number, then the call */
+	_Atomic uint64_t stamp; /* a serial number, HOLD_FROM_PAUSE, and the call */
 };
 
 struct shared_counting {

@@ -143,7 +143,8 @@ struct shared_slot {
 	/* Set from before a record is stamped until it is committed, so the merge waits for it. */
 	alignas(64) _Atomic uint32_t busy;
 	_Atomic uint32_t exiting;
-	/* A read or write, or any wait during a pause. It is only logged if it lasts. */
+	/* A read or write, or a wait for another thread during a pause. It is logged if it lasts.
+	 */
 	struct {
 		_Atomic uint64_t begin; /* or 0 */
 		struct wait_description what;

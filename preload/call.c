@@ -55,7 +55,10 @@ void call_log_lifetime(enum call call, const volatile void *object, int64_t valu
 void call_log_wake(enum call call, const volatile void *object, int64_t value,
 		   const struct unwind_frame *caller)
 {
-	struct thread *self = thread_enter_unless_paused(call_info(call)->group, caller->sp);
+	enum event_group group = call_info(call)->group;
+	/* The start of a parallel region also names it, for after a pause. */
+	struct thread *self = group == GROUP_OPENMP ? thread_enter_at(group, caller->sp)
+						    : thread_enter_unless_paused(group, caller->sp);
 	if (!self)
 		return;
 	struct record header = describe(call, object, RESULT_OK);

@@ -47,6 +47,7 @@ bool thread_recover_guard(struct thread *self, uint64_t sp)
 {
 	if (sp == UINT64_MAX || stack_has_unwound(sp, self->guard) || is_stale(self)) {
 		self->refusals = 0;
+		kept_stacks_forget(self);
 		return true;
 	}
 	log_count_lost(self);

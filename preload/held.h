@@ -28,11 +28,19 @@ ALWAYS_INLINE void held_store(struct counted_hold *hold, uint64_t lock, uint64_t
 	atomic_store_explicit(&hold->lock, lock, memory_order_relaxed);
 }
 
-ALWAYS_INLINE void held_push(struct thread *self, const volatile void *lock, enum call call,
+ALWAYS_INLINE void held_push(struct thread *self, const volatile void *lock, unsigned call,
 			     uint64_t site)
 {
 	held_store(held_at(self, ++self->held_count), (uintptr_t)lock, site,
-		   (uint64_t)self->calls << HOLD_CALL_BITS | call);
+		   (uint64_t)self->calls << HOLD_SERIAL_SHIFT | call);
+}
+
+/* Nothing is counted then, but the serial number still has to move on. */
+ALWAYS_INLINE void held_push_in_pause(struct thread *self, const volatile void *lock,
+				      enum call call, uint64_t site)
+{
+	self->calls++;
+	held_push(self, lock, call | HOLD_FROM_PAUSE, site);
 }
 
 /* Forgets the innermost hold, if it is of this lock and nobody has heard of it. */

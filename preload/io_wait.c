@@ -4,10 +4,9 @@
 #include "open_wait.h"
 
 enum {
-	/* A read or write that was quicker cannot have blocked. Switch records sort out the rest;
-	 */
+	/* A quicker read or write cannot have blocked. Switch records sort out the rest. */
 	SLOW_IO_US = 3,
-	/* without them, only a length that copying seldom takes is believed. */
+	/* Without them, only a length that copying seldom takes is believed. */
 	SLOW_IO_WITHOUT_SWITCHES_US = 50,
 };
 

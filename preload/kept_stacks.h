@@ -89,7 +89,7 @@ static inline bool kept_stack_finish(struct thread *self, struct kept_stack *kep
 	return true;
 }
 
-/* After a loss: the record that told of one may be among what is missing. */
+/* After a loss, or a record that was cut off: it may have been the one that told of a stack. */
 static inline void kept_stacks_forget(struct thread *self)
 {
 	for (unsigned i = 0; i < KEPT_STACK_COUNT; i++)

@@ -23,7 +23,7 @@ ALWAYS_INLINE bool lock_is_acquired(int error)
 	return error == 0 || error == EOWNERDEAD;
 }
 
-/* After the lock was taken without waiting, and counts_find() had no entry for it. */
+/* After the lock was taken without waiting, if lock_count_acquired() did not see to it. */
 void lock_log_acquired(enum call call, void *lock, const struct unwind_frame *caller);
 int lock_wait(enum call call, void *lock, lock_blocking_operation *block,
 	      struct lock_deadline deadline, const struct unwind_frame *caller);
@@ -55,7 +55,7 @@ ALWAYS_INLINE void lock_tally_add(struct thread *self, struct lock_tally tally, 
 	held_push(self, lock, call, site);
 }
 
-/* During a pause nothing is counted, but a resume has to know who holds what. */
+/* A thread that finds itself in a pause stops counting. A resume only has to know what it holds. */
 ALWAYS_INLINE bool lock_note_if_paused(struct thread *self, enum call call, const void *lock,
 				       uint64_t site)
 {
@@ -63,8 +63,7 @@ ALWAYS_INLINE bool lock_note_if_paused(struct thread *self, enum call call, cons
 	    self->held_count == HELD_MAX)
 		return false;
 	self->is_counting = self->counts_inline = false;
-	self->calls++;
-	held_push(self, lock, call, site);
+	held_push_in_pause(self, lock, call, site);
 	return true;
 }
 

@@ -50,6 +50,17 @@ uint64_t timeout_at(clockid_t clock, const struct timespec *deadline)
 	return due > now ? due - now : 1;
 }
 
+/* One that spins has CPU samples, which cannot be logged before its beginning is. */
+static bool sleeps_for_a_thread(enum call call)
+{
+	const struct call_info *info = call_info(call);
+
+	if (info->group == GROUP_LOCK)
+		return info->object_kind != OBJECT_SPINLOCK && call != CALL_omp_critical &&
+		       call != CALL_omp_set_lock;
+	return info->group == GROUP_SYNC || info->group == GROUP_FUTEX;
+}
+
 /*
  * During a pause, a wait matters only if it lasts until the resume. So it is left in the slot,
  * provided that its stack needs no record, nor the hold that it ends.
@@ -58,10 +69,9 @@ static __attribute__((noinline)) bool leave_in_slot(struct thread *self, enum ca
 						    const struct wait_details *details,
 						    const struct unwind_frame *caller)
 {
-	enum event_group group = call_info(call)->group;
 	const struct kept_stack *kept = kept_stack_find(self, caller);
 
-	if ((group != GROUP_LOCK && group != GROUP_SYNC && group != GROUP_FUTEX) || !kept ||
+	if (!sleeps_for_a_thread(call) || !kept ||
 	    (details->mutex ? !held_pop(self, details->mutex) : self->held_count == HELD_MAX))
 		return false;
 	self->slot->wait.what = (struct wait_description){
@@ -178,8 +188,7 @@ static __attribute__((noinline)) bool log_if_lasting(struct thread *self, uint64
 		return true;
 	}
 	if (holds_lock && (wait->retakes_mutex || call_info(wait->call)->group == GROUP_LOCK)) {
-		self->calls++;
-		held_push(
+		held_push_in_pause(
 			self,
 			(void *)(wait->retakes_mutex ? what->arguments[WAIT_MUTEX] : what->object),
 			wait->call, wait->caller.ip);

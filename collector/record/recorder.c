@@ -210,10 +210,10 @@ static void on_thread_ending(void *context, struct tracked_thread *thread)
 	    recorder->holders_sought_in != recorder->sink.round) {
 		recorder->holders_sought_in = recorder->sink.round;
 		counted_holds_look_at_all(&recorder->sink, &recorder->session, recorder->processes,
-					  true);
+					  LOOK_LAST);
 	}
 	if (thread->slot) {
-		counted_holds_look(&recorder->sink, &recorder->session, thread->slot, true);
+		counted_holds_look(&recorder->sink, &recorder->session, thread->slot, LOOK_LAST);
 		counts_collect(&recorder->sink, &recorder->session, thread->slot);
 		slot_report_losses(&recorder->sink, thread->slot);
 	}

@@ -36,7 +36,7 @@ static const FILE *standard_output;
 
 static ssize_t stream_read(FILE *stream, void *to, ssize_t size)
 {
-	if (!recording_wants(GROUP_IO))
+	if (!group_is_on(GROUP_IO))
 		return original.read(stream, to, size);
 	struct io_call io = {.call = CALL_read, .endpoint = endpoint_of(stream->_fileno, CALLER)};
 	uint32_t ticket = wait_begin_io(&io, CALLER);
@@ -47,7 +47,7 @@ static ssize_t stream_read(FILE *stream, void *to, ssize_t size)
 
 static ssize_t stream_write(FILE *stream, const void *from, ssize_t size)
 {
-	if (!recording_wants(GROUP_IO))
+	if (!group_is_on(GROUP_IO))
 		return original.write(stream, from, size);
 	struct io_call io = {.call = CALL_write,
 			     .sends = true,

@@ -61,6 +61,14 @@ Test(programs, an_uneven_openmp_loop)
 	json_find(member(report, "waits"), "call", "omp_barrier");
 }
 
+Test(programs, an_openmp_region_that_first_ran_during_a_pause_has_its_name)
+{
+	shell_ok("WEFT_DELAY=30ms " RECORD "$PROGRAMS/explain/openmp");
+	json_t *region = json_array_get(member(read_report(), "openmp_regions"), 0);
+
+	assert_holds(json_string_value(member(region, "name")), "openmp.c:16");
+}
+
 Test(programs, an_openmp_worker_that_sleeps_has_known_states)
 {
 	shell_ok("OMP_WAIT_POLICY=passive " RECORD "$PROGRAMS/explain/openmp");

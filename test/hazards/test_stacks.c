@@ -68,6 +68,15 @@ Test(stacks, callers_that_differ_only_far_up_are_told_apart)
 						   json_number_at(row, "count") / 10));
 }
 
+Test(stacks, a_jump_out_of_a_record_leaves_no_wait_with_the_stack_of_another)
+{
+	compare("jumps_from_waits");
+	double waits = events_like(",wait_begin,");
+
+	expect_number(waits, >, 60000);
+	expect_number(events_like(",wait_begin,.*,([0-9]+)000000,,caller_\\1 "), ==, waits);
+}
+
 Test(stacks, a_thread_with_the_smallest_stack_can_wait)
 {
 	expect_within(top_stack(compare("WEFT_EVENTS=all small_stack"), "work_lock", "waiters"),

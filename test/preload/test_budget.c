@@ -10,12 +10,6 @@ static json_t *report_of_killed(const char *program)
 	return shell_json("$WEFT report --json t.weft");
 }
 
-static double events_like(const char *pattern)
-{
-	return g_ascii_strtod(shell("$WEFT dump t.weft --format csv | grep -cE '%s'", pattern).out,
-			      NULL);
-}
-
 static void assert_hog_is_blamed(json_t *lock)
 {
 	json_t *holder = json_find_function(member(lock, "holders"), "hog");

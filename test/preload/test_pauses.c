@@ -34,6 +34,28 @@ Test(pauses, a_hold_from_within_the_pause_is_blamed)
 	assert_at_least(json_number_at(holder, "wait_ns"), 50e6);
 }
 
+Test(pauses, a_hold_that_began_just_before_the_resume_is_timed)
+{
+	json_t *report = record_and_report("WEFT_PAUSED=1", "record/across_resume hold");
+
+	assert_at_least(json_number_at(lock_named(report, "young"), "hold_ns"), 3e6);
+	assert_number(events_like(",wait_begin,.*,clock_nanosleep,"), 0);
+}
+
+Test(pauses, a_spin_that_outlasts_the_pause_has_its_samples)
+{
+	shell("$WEFT record -q --paused -o t.weft -- $PROGRAMS/record/across_resume spin");
+	assert_at_least(events_like(",sample,"), 2);
+}
+
+Test(pauses, a_wait_that_is_cancelled_after_the_resume_keeps_its_stack)
+{
+	json_t *report = record_and_report("WEFT_PAUSED=1", "record/across_resume cancel");
+
+	json_find(member(json_find(member(report, "waits"), "call", "sem_wait"), "stack"),
+		  "function", "await_posts");
+}
+
 Test(pauses, no_hold_is_left_open_by_many_of_them)
 {
 	record("", "record/paused_rally toggle");

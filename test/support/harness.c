@@ -144,6 +144,12 @@ json_t *record_and_report(const char *variables, const char *program)
 	return shell_json("$WEFT report --json t.weft");
 }
 
+double events_like(const char *pattern)
+{
+	return g_ascii_strtod(shell("$WEFT dump t.weft --format csv | grep -cE '%s'", pattern).out,
+			      NULL);
+}
+
 json_t *member(json_t *object, const char *key)
 {
 	json_t *value = json_object_get(object, key);

@@ -34,6 +34,9 @@ void record(const char *variables, const char *program);
 /* record(), then `weft report --json`. */
 json_t *record_and_report(const char *variables, const char *program);
 
+/* How many lines of t.weft's dump, as CSV, match this extended regular expression. */
+double events_like(const char *pattern);
+
 /* It must be there. */
 json_t *member(json_t *object, const char *key);
 /* The first object in `array` whose `key` is this string. It must be there. */

@@ -83,7 +83,7 @@ static void read_totals(struct schedule *schedule)
 void schedule_read_all(struct schedule *schedule)
 {
 	counted_holds_look_at_all(schedule->parts.sink, schedule->parts.session,
-				  schedule->parts.processes, true);
+				  schedule->parts.processes, LOOK_LAST);
 	read_totals(schedule);
 }
 
@@ -116,6 +116,9 @@ void schedule_set_paused(struct schedule *schedule, bool paused)
 {
 	if (paused == schedule->parts.sink->paused)
 		return;
+	if (!paused)
+		counted_holds_look_at_all(schedule->parts.sink, schedule->parts.session,
+					  schedule->parts.processes, LOOK_AT_RESUME);
 	read_totals(schedule);
 	kernel_streams_set_paused(schedule->parts.kernel, paused);
 	sink_set_paused(schedule->parts.sink, paused);
@@ -156,7 +159,8 @@ static void do_periodic_work(struct schedule *schedule)
 	struct sink *sink = schedule->parts.sink;
 
 	steer_perf_samples(schedule);
-	counted_holds_look_at_all(sink, schedule->parts.session, schedule->parts.processes, false);
+	counted_holds_look_at_all(sink, schedule->parts.session, schedule->parts.processes,
+				  LOOK_AGAIN_LATER);
 	if (sink->time >= schedule->next_count && !sink->paused) {
 		uint64_t cpu_before = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 		counts_collect_all(sink, schedule->parts.session, schedule->parts.processes);

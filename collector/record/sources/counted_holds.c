@@ -91,8 +91,14 @@ static void drop_gone(struct sink *sink, struct slot_source *slot, uint64_t now)
 	}
 }
 
+static bool is_due(const struct sighting *hold, enum hold_look look, uint64_t time)
+{
+	return look == LOOK_LAST || (look == LOOK_AT_RESUME && hold->stamp & HOLD_FROM_PAUSE) ||
+	       time >= hold->first_seen + LEAST_AGE;
+}
+
 void counted_holds_look(struct sink *sink, const struct session *session, struct slot_source *slot,
-			bool is_last)
+			enum hold_look look)
 {
 	struct counted_hold *holds = slot->shared->counting.holds;
 
@@ -107,7 +113,7 @@ void counted_holds_look(struct sink *sink, const struct session *session, struct
 		struct sighting *hold = sight(slot, &holds[i], now);
 		if (!hold)
 			break;
-		if (hold->is_announced || (!is_last && sink->time < hold->first_seen + LEAST_AGE))
+		if (hold->is_announced || !is_due(hold, look, sink->time))
 			continue;
 		uint64_t unmarked = hold->lock;
 		/* Relaxed: the mark orders nothing. It fails if the hold has ended meanwhile. */
@@ -121,14 +127,14 @@ void counted_holds_look(struct sink *sink, const struct session *session, struct
 }
 
 void counted_holds_look_at_all(struct sink *sink, const struct session *session,
-			       const struct process_table *processes, bool is_last)
+			       const struct process_table *processes, enum hold_look look)
 {
 	g_autoptr(GPtrArray) threads = processes_threads(processes);
 
 	for (guint i = 0; i < threads->len; i++) {
 		const struct tracked_thread *thread = threads->pdata[i];
 		if (thread->slot)
-			counted_holds_look(sink, session, thread->slot, is_last);
+			counted_holds_look(sink, session, thread->slot, look);
 	}
 }
 

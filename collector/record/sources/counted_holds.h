@@ -12,10 +12,17 @@
 
 #include "record/sources/slots.h"
 
-/* Between merges. If `is_last`, there will be no second look, so one is enough. */
+/* The slots are ahead of the merge, so it takes two looks to know that a hold belongs here. */
+enum hold_look {
+	LOOK_AGAIN_LATER,
+	LOOK_AT_RESUME, /* one is enough for a hold that was taken during the pause */
+	LOOK_LAST,      /* one has to do */
+};
+
+/* Between merges. */
 void counted_holds_look(struct sink *sink, const struct session *session, struct slot_source *slot,
-			bool is_last);
+			enum hold_look look);
 void counted_holds_look_at_all(struct sink *sink, const struct session *session,
-			       const struct process_table *processes, bool is_last);
+			       const struct process_table *processes, enum hold_look look);
 /* For the thread's own record of a late acquisition. True if that has been emitted already. */
 bool counted_holds_settle(struct slot_source *slot, const struct record *record);

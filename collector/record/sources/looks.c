@@ -4,6 +4,7 @@
 #include "record/host/blocked_thread.h"
 #include "record/processes/objects.h"
 #include "record/processes/stacks.h"
+#include "record/sources/slots.h"
 
 #include <errno.h>
 
@@ -78,9 +79,10 @@ static uint32_t read_stack(struct looks *looks, struct tracked_thread *thread)
 					   "debugger. That time shows as unexplained.");
 	if (error || !stacks_locate(thread->process, seen->ip).module)
 		return 0;
-	bool may_be_wrapped = call_info(seen->call)->group != GROUP_SWITCH &&
-			      looks->sink->run->groups & GROUP_BIT(call_info(seen->call)->group) &&
-			      !thread->look.was_paused;
+	bool may_be_wrapped =
+		call_info(seen->call)->group != GROUP_SWITCH &&
+		looks->sink->run->groups & GROUP_BIT(call_info(seen->call)->group) &&
+		(!thread->look.was_paused || (thread->slot && slot_has_news(thread->slot)));
 	return stacks_of_look(thread->process, seen->ip,
 			      (struct stack_window){seen->sp, seen->stack_size, seen->stack},
 			      may_be_wrapped);

@@ -313,6 +313,15 @@ void slots_recycle(struct slot_table *table)
 	}
 }
 
+bool slot_has_news(const struct slot_source *slot)
+{
+	/* Relaxed: nothing is read by these. */
+	return queue_size(&slot->source.queue) ||
+	       atomic_load_explicit(&slot->shared->ring.head, memory_order_relaxed) !=
+		       slot->ring.tail ||
+	       atomic_load_explicit(&slot->shared->wait.begin, memory_order_relaxed);
+}
+
 void slot_answer(struct slot_source *slot, enum answer answer)
 {
 	/* Release: the closing line is there for who sees the answer. */

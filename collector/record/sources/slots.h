@@ -51,6 +51,9 @@ uint64_t slots_drain(struct slot_table *table, GPtrArray *sources, uint64_t limi
 void slots_recycle(struct slot_table *table);
 struct slot_source *slots_find(const struct slot_table *table, uint64_t index);
 
+/* Whether the thread has told of anything that the merge has yet to reach. */
+bool slot_has_news(const struct slot_source *slot);
+
 /* Its process is exiting, and the thread waits for slots_answer_leaving(). */
 void slots_leave(struct slot_table *table, struct slot_source *slot);
 /* Lets the leaving processes go. The last to have asked gets `answer`. */

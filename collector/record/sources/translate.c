@@ -60,7 +60,7 @@ static void begin_wait(struct translator *translator, struct tracked_thread *thr
 		event.stack = teams_stack_of(thread->process, record->object) ?: event.stack;
 	/* We have announced this one already, and may have known its call site alone. */
 	if (record->flags & FLAG_LATE && record->time == wait->ticks) {
-		wait->better_stack = event.stack;
+		wait->better_stack = record->stack > RECORD_STACK_SITE ? event.stack : 0;
 		if (call_info(event.call)->role == ROLE_IO)
 			transfers_settle_send(translator, thread, record, event.stack);
 		return;

@@ -3,7 +3,7 @@
 enum {
 	/* Two clocks meet here, and they agree no better than this. */
 	CLOCK_TOLERANCE_NS = 2000,
-	/* The low bits of a time are noise, and would be a third of the file. */
+	/* The low bits of a time are noise, and would be over a quarter of the file. */
 	COARSE_STEP_NS = 128,
 };
 
