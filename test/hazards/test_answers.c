@@ -67,3 +67,14 @@ Test(answers, a_preempted_holder_is_said_to_be_so)
 	expect_number(total(report, "threads", NULL, NULL, "preempted_ns"), >=, 60 * MS);
 	expect_within(shell_ok("$WEFT report t.weft"), "preempted");
 }
+
+Test(answers, a_blocked_send_of_unknown_size_leaves_the_states_exact)
+{
+	require_perf();
+	json_t *report = record_and_report("", "record/blocked_sendmsg"), *thread;
+	size_t i;
+
+	expect_number(total(report, "waits", "call", "sendmsg", "wait_ns"), >, 290 * MS);
+	json_array_foreach(member(report, "threads"), i, thread)
+		cr_expect_null(json_object_get(thread, "estimated"), "thread %zu", i);
+}

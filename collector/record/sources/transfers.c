@@ -107,7 +107,7 @@ void transfers_take(struct translator *translator, struct tracked_thread *thread
 }
 
 static void emit_send(struct translator *translator, const struct tracked_thread *thread,
-		      const struct record *record, uint32_t stack, int64_t amount)
+		      const struct record *record, uint32_t stack, int64_t amount, uint8_t flags)
 {
 	struct endpoint *endpoint =
 		amount ? channels_endpoint(table_of(translator), record->object, stack) : NULL;
@@ -116,6 +116,7 @@ static void emit_send(struct translator *translator, const struct tracked_thread
 		emit_on(translator, thread, endpoint, true,
 			(struct event){.kind = EVENT_SEND,
 				       .call = call_of(record),
+				       .flags = flags,
 				       .stack = stack,
 				       .value = amount});
 }
@@ -124,7 +125,7 @@ void transfers_begin_wait(struct translator *translator, struct tracked_thread *
 			  const struct record *record, struct event *begin)
 {
 	thread->announced_amount = amount_at(record, WAIT_AMOUNT);
-	emit_send(translator, thread, record, begin->stack, thread->announced_amount);
+	emit_send(translator, thread, record, begin->stack, thread->announced_amount, 0);
 
 	struct endpoint *endpoint =
 		channels_endpoint(table_of(translator), record->object, begin->stack);
@@ -133,11 +134,12 @@ void transfers_begin_wait(struct translator *translator, struct tracked_thread *
 		begin->object = channel_object(begin->flags ? endpoint->out : endpoint->in, thread);
 }
 
+/* It lands where the merge happens to be, and is no sign that the thread ran then. */
 void transfers_settle_send(struct translator *translator, struct tracked_thread *thread,
 			   const struct record *record, uint32_t stack)
 {
 	emit_send(translator, thread, record, stack,
-		  amount_at(record, WAIT_AMOUNT) - thread->announced_amount);
+		  amount_at(record, WAIT_AMOUNT) - thread->announced_amount, FLAG_LATE);
 	thread->announced_amount = amount_at(record, WAIT_AMOUNT);
 }
 
