@@ -10,6 +10,7 @@
 #include "text.h"
 
 #include <fcntl.h>
+#include <linux/perf_event.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -98,11 +99,28 @@ static long complain_if_failed(long child)
 	return child;
 }
 
+/*
+ * On a machine where nobody uses perf, opening an event first waits for an RCU grace period. That
+ * may as well pass while the collector is being loaded.
+ */
+static void warm_up_perf(void)
+{
+	struct perf_event_attr dummy = {.type = PERF_TYPE_SOFTWARE,
+					.size = PERF_ATTR_SIZE_VER0,
+					.config = PERF_COUNT_SW_DUMMY,
+					.disabled = 1,
+					.exclude_kernel = 1};
+
+	if (system_call(SYS_prctl, PR_GET_SECCOMP) == 0)
+		system_call(SYS_perf_event_open, &dummy, 0, -1, -1, 0);
+}
+
 static _Noreturn void go_between(const int sockets[2], long program_pid, bool stay)
 {
 	system_call(SYS_close, sockets[0]);
 	if (complain_if_failed(system_call(SYS_clone, SIGCHLD)) == 0)
 		become_collector(sockets[1], program_pid);
+	warm_up_perf();
 	if (stay) {
 		close_from(0);
 		system_call(SYS_wait4, -1, NULL, 0, NULL);
