@@ -9,6 +9,7 @@
 #include "record/processes/attach.h"
 #include "record/processes/pid_namespace.h"
 #include "record/settings/counter_set.h"
+#include "record/settings/run_description.h"
 #include "record/settings/sampler.h"
 #include "record/sink/namer.h"
 #include "record/sources/counted_holds.h"
@@ -91,45 +92,6 @@ static void prepare_process(void)
 	setrlimit(RLIMIT_NOFILE, &files);
 }
 
-static struct run *describe_run(const struct settings *settings,
-				const struct recorder_options *options)
-{
-	struct run *run = run_new();
-	struct run_host host = {0};
-
-	g_strfreev(run->command);
-	run->command = arguments_keep(options->command, settings->arguments);
-	run->arguments = settings->arguments;
-	g_free(run->weft_version);
-	run->weft_version = g_strdup(WEFT_VERSION);
-	run->groups = settings->groups;
-	run->is_attached = options->is_attached;
-	/* The order of locks cannot be told from counts. */
-	run->logs_everything =
-		settings->log_everything || settings->groups & GROUP_BIT(GROUP_ORDER);
-	run->sample_hz = settings->groups & GROUP_BIT(GROUP_SAMPLE) ? settings->sample_hz : 0;
-	machine_describe(options->pid, &host);
-	machine_warn_of_old_kernel(run);
-	g_array_append_val(run->hosts, host);
-	for (guint i = 0; options->warnings && i < options->warnings->len; i++)
-		run_warn(run, "%s", (const char *)options->warnings->pdata[i]);
-	return run;
-}
-
-/* See enum usage_reading. Counters that the user has named are always perf's. */
-static void prefer_usage(struct recorder *recorder)
-{
-	struct counter_plan *plan = &recorder->session.settings.counters;
-
-	if (g_ascii_strcasecmp(recorder->settings->counters, "default") != 0 ||
-	    plan->event_count != 2 || plan->events[0].group_size != 2 ||
-	    plan->events[0].type != PERF_TYPE_SOFTWARE)
-		return;
-	*plan = (struct counter_plan){.reads_usage = true};
-	for (guint i = 0; i < recorder->sink.run->counters->len; i++)
-		run_counter(recorder->sink.run, i)->user_only = false;
-}
-
 static void open_perf(struct recorder *recorder, bool paused)
 {
 	if (seccomp_kills_for(SYS_perf_event_open)) {
@@ -150,7 +112,8 @@ static void open_perf(struct recorder *recorder, bool paused)
 		return;
 	counter_set_resolve(recorder->settings->counters, &recorder->session.settings.counters,
 			    recorder->sink.run);
-	prefer_usage(recorder);
+	counter_set_prefer_usage(recorder->settings->counters, &recorder->session.settings.counters,
+				 recorder->sink.run);
 }
 
 static void publish_settings(struct recorder *recorder)
@@ -276,8 +239,11 @@ struct recorder *recorder_new(const struct settings *settings,
 					     options->pid),
 		.throttled_at_start = machine_throttled_ns(),
 		.busy_at_start = machine_busy_ns(),
-		.sink.run = describe_run(settings, options),
+		.sink.run = run_describe(settings, options->command, options->pid),
 	};
+	recorder->sink.run->is_attached = options->is_attached;
+	for (guint i = 0; options->warnings && i < options->warnings->len; i++)
+		run_warn(recorder->sink.run, "%s", (const char *)options->warnings->pdata[i]);
 	prepare_process();
 	if (!session_create(&recorder->session, settings->rank, error) ||
 	    !sink_start(&recorder->sink, recorder->path,

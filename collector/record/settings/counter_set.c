@@ -420,3 +420,13 @@ void counter_set_resolve(const char *list, struct counter_plan *plan, struct run
 				      &g_array_index(core_types, struct core_type, j));
 	}
 }
+
+void counter_set_prefer_usage(const char *list, struct counter_plan *plan, struct run *run)
+{
+	if (g_ascii_strcasecmp(list, "default") != 0 || plan->event_count != 2 ||
+	    plan->events[0].group_size != 2 || plan->events[0].type != PERF_TYPE_SOFTWARE)
+		return;
+	*plan = (struct counter_plan){.reads_usage = true};
+	for (guint i = 0; i < run->counters->len; i++)
+		run_counter(run, i)->user_only = false;
+}

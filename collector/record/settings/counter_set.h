@@ -14,3 +14,5 @@ MUST_CHECK bool counter_set_check(const char *list, GError **error);
  * page-faults, with cycles and instructions where they exist.
  */
 void counter_set_resolve(const char *list, struct counter_plan *plan, struct run *run);
+/* Then, for the default set: see enum usage_reading. Those that the user has named stay perf's. */
+void counter_set_prefer_usage(const char *list, struct counter_plan *plan, struct run *run);
