@@ -138,8 +138,8 @@ struct thread {
 	struct owned_fd counters[COUNTER_MAX_EVENTS];
 	struct perf_event_mmap_page *counter_pages[COUNTER_MAX_EVENTS];
 	uint32_t sample_countdowns[SAMPLE_CELLS];
-	struct kept_stack kept_stacks[KEPT_STACK_COUNT];
 	uint64_t scratch[1 + STACK_MAX_FRAMES]; /* kept off the stack, which may be tiny */
+	struct kept_stack kept_stacks[KEPT_STACK_COUNT];
 	struct sample_cell sample_cells[SAMPLE_CELLS];
 };
 
