@@ -6,7 +6,8 @@
 
 struct tallies {
 	uint64_t records, frames, counted_calls, repeated_yields, threads, switches, samples;
-	uint64_t library_samples; /* in libweft's own code */
+	uint64_t sampled_switches; /* those while perf was sampling */
+	uint64_t library_samples;  /* in libweft's own code */
 };
 
 uint64_t overhead_estimate(const struct tallies *tallies, uint64_t sample_hz);

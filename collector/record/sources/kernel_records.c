@@ -146,6 +146,7 @@ static void take_switch(struct kernel_decoder *decoder, struct core_stream *stre
 
 	stream->running_tid = is_in ? tid : 0;
 	decoder->sink->tallies.switches += is_in;
+	decoder->sink->tallies.sampled_switches += is_in && decoder->is_sampling;
 	if (!thread)
 		return;
 	thread->on_cpu = is_in;

@@ -41,6 +41,7 @@ struct kernel_decoder {
 	struct looks *looks;
 	struct tracepoint wakes;
 	uint64_t switches_since; /* a little after the latest resume */
+	bool is_sampling;        /* by perf, whose timer is reprogrammed at each switch */
 };
 
 enum stream_kind {

@@ -21,7 +21,7 @@ struct kernel_streams {
 	GPtrArray *streams;
 	size_t ring_bytes;
 	struct tracepoint switch_tracepoint;
-	bool can_sample, is_sampling;
+	bool can_sample;
 };
 
 static void free_stream(gpointer pointer)
@@ -73,7 +73,7 @@ static struct perf_event_attr describe(const struct kernel_streams *kernel, enum
 {
 	bool samples = kind == STREAM_SAMPLES;
 	struct perf_event_attr attributes =
-		describe_dummy(kernel, samples ? !kernel->is_sampling
+		describe_dummy(kernel, samples ? !kernel->decoder.is_sampling
 					       : kind != STREAM_TASKS && kernel->target.paused);
 
 	if (kind == STREAM_WAKES) {
@@ -200,7 +200,7 @@ static bool start(struct kernel_streams *kernel)
 
 	if (!wants_switches(kernel) && !run->sample_hz)
 		return false;
-	kernel->is_sampling = !has_timers && !kernel->target.paused;
+	kernel->decoder.is_sampling = !has_timers && !kernel->target.paused;
 	/* A job may have a rank on every core. Any other recording leaves half to the next. */
 	kernel->ring_bytes =
 		locked_memory_ring_size(host->cpu_count * (1 + wants_samples),
@@ -258,7 +258,7 @@ void kernel_streams_drain(struct kernel_streams *kernel, GPtrArray *sources)
 
 uint64_t kernel_streams_drain_interval(const struct kernel_streams *kernel)
 {
-	if (!kernel_streams_can_sample(kernel) || !kernel->is_sampling)
+	if (!kernel_streams_can_sample(kernel) || !kernel->decoder.is_sampling)
 		return UINT64_MAX;
 	/* A quarter of the time that one takes to fill. */
 	return kernel->ring_bytes / sample_stack_bytes(kernel) *
@@ -272,9 +272,9 @@ bool kernel_streams_can_sample(const struct kernel_streams *kernel)
 
 void kernel_streams_set_sampling(struct kernel_streams *kernel, bool on)
 {
-	if (!kernel || kernel->is_sampling == on)
+	if (!kernel || kernel->decoder.is_sampling == on)
 		return;
-	kernel->is_sampling = on;
+	kernel->decoder.is_sampling = on;
 	for (guint i = 0; i < kernel->streams->len; i++) {
 		struct core_stream *stream = kernel->streams->pdata[i];
 		if (stream->kind == STREAM_SAMPLES)
