@@ -1,5 +1,6 @@
 /* Processes that were running before weft came. */
 #include "explain/explain.h"
+#include "record/host/machine.h"
 
 static json_t *attach(const char *habit, const char *before)
 {
@@ -48,4 +49,18 @@ Test(attach, without_perf_counts_the_waits_between_two_looks)
 	assert_at_least(json_number_at(row, "count"), 100);
 	assert_holds(json_dumps(member(row, "estimated"), 0), "count");
 	assert_number(json_array_size(member(report, "findings")), 0);
+}
+
+Test(attach, threads_that_start_meanwhile_have_their_switches)
+{
+	if (machine_perf_error(false) != 0)
+		cr_skip_test("this needs perf_event_open");
+	/* After a second without a user, perf's first event takes some milliseconds to open. */
+	shell_ok("sleep 1.2; $PROGRAMS/explain/growing_pool & "
+		 "$WEFT record -q -p $! --duration 500ms -o t.weft; status=$?; kill $!; exit "
+		 "$status");
+	assert_number(events_like(",thread_start,"), 21);
+	cr_assert_str_eq(shell_ok("$WEFT dump t.weft --format csv | "
+				  "awk -F, '$6 == \"switch_in\" && ++runs[$3] == 3' | wc -l"),
+			 "21\n");
 }

@@ -94,6 +94,19 @@ GArray *attach_threads(pid_t pid)
 	return all;
 }
 
+bool attach_has_new_threads(pid_t pid, const GArray *known)
+{
+	g_autoptr(GArray) tids = attach_threads(pid);
+	g_autoptr(GHashTable) set = g_hash_table_new(g_int_hash, g_int_equal);
+
+	for (guint i = 0; i < known->len; i++)
+		g_hash_table_add(set, &g_array_index(known, pid_t, i));
+	for (guint i = 0; i < tids->len; i++)
+		if (!g_hash_table_contains(set, &g_array_index(tids, pid_t, i)))
+			return true;
+	return false;
+}
+
 static void adopt_threads(struct process_table *processes, struct tracked_process *process)
 {
 	g_autoptr(GArray) tids = machine_threads_of((pid_t)process->definition.pid);

@@ -11,5 +11,7 @@ MUST_CHECK bool attach_check(pid_t pid, GError **error);
 char **attach_command(pid_t pid);
 /* The threads of it and of its descendants, as pid_t. */
 GArray *attach_threads(pid_t pid);
+/* Whether it now has a thread that is not among `known`. */
+bool attach_has_new_threads(pid_t pid, const GArray *known);
 /* Adds those of them that the table lacks. */
 void attach_adopt(struct process_table *processes, pid_t pid);

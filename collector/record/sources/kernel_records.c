@@ -220,6 +220,9 @@ static void take_fork(struct kernel_decoder *decoder, const struct task_change *
 	struct tracked_process *process =
 		processes_find_process(decoder->processes, fork->parent_pid);
 
+	/* It started while we attached, and has been found in /proc since. */
+	if (decoder->sink->run->is_attached && processes_find_thread(decoder->processes, fork->tid))
+		return;
 	if (fork->pid != fork->parent_pid) {
 		process = processes_fork(decoder->processes, fork->pid, process);
 		if (process->definition.traced)

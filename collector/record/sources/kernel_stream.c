@@ -13,6 +13,7 @@ enum {
 };
 
 #define UNINTERRUPTIBLE "prev_state & 2"
+#define ATTACH_PATIENCE MILLISECONDS(200)
 
 struct kernel_streams {
 	struct kernel_decoder decoder;
@@ -122,12 +123,9 @@ static int open_switches(const struct kernel_streams *kernel, struct core_stream
 	return error;
 }
 
-static int open_streams(struct kernel_streams *kernel, enum stream_kind kind)
+static int open_on(struct kernel_streams *kernel, enum stream_kind kind, const GArray *tids)
 {
 	GPtrArray *streams = kernel->streams;
-	g_autoptr(GArray) tids = kernel->target.is_attached
-					 ? attach_threads(kernel->target.pid)
-					 : machine_threads_of(kernel->target.pid);
 	guint before = streams->len;
 	int error = 0;
 
@@ -157,6 +155,37 @@ static int open_streams(struct kernel_streams *kernel, enum stream_kind kind)
 	if (error)
 		g_ptr_array_set_size(streams, (gint)before);
 	return error;
+}
+
+/*
+ * A thread that starts after the listing, and before its creator has the event, never gets it. We
+ * cannot tell it from one that has inherited the event, so we start over until none is new.
+ */
+static int open_on_running(struct kernel_streams *kernel, enum stream_kind kind)
+{
+	uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + ATTACH_PATIENCE;
+	guint before = kernel->streams->len;
+
+	for (;; g_ptr_array_set_size(kernel->streams, (gint)before)) {
+		g_autoptr(GArray) tids = attach_threads(kernel->target.pid);
+		int error = open_on(kernel, kind, tids);
+		if (error || !attach_has_new_threads(kernel->target.pid, tids))
+			return error;
+		if (clock_ns(CLOCK_MONOTONIC) > deadline)
+			break;
+	}
+	run_warn(kernel->decoder.sink->run,
+		 "Threads kept starting while weft attached, so a few of them may lack switch "
+		 "records or samples. Start the program with `weft record` to have them all.");
+	return 0;
+}
+
+static int open_streams(struct kernel_streams *kernel, enum stream_kind kind)
+{
+	if (kernel->target.is_attached)
+		return open_on_running(kernel, kind);
+	g_autoptr(GArray) tids = machine_threads_of(kernel->target.pid);
+	return open_on(kernel, kind, tids);
 }
 
 static void warn_of_error(struct run *run, const char *missing, int error)
