@@ -89,6 +89,7 @@ ALWAYS_INLINE void log_inline(struct thread *self, struct record header, const u
 			      size_t argument_count, const struct captured_stack *stack)
 {
 	if (stack && unlikely(stack->frame_count != 1 || stack->copy_bytes)) {
+		/* Copies, so that the usual path can keep the originals in registers. */
 		struct record copy = header;
 		struct captured_stack whole = *stack;
 		log_full(self, &copy, arguments, argument_count, &whole);

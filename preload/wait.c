@@ -69,9 +69,10 @@ static __attribute__((noinline)) bool leave_in_slot(struct thread *self, enum ca
 						    const struct wait_details *details,
 						    const struct unwind_frame *caller)
 {
-	const struct kept_stack *kept = kept_stack_find(self, caller);
+	const struct kept_stack *kept =
+		sleeps_for_a_thread(call) ? kept_stack_find(self, caller) : NULL;
 
-	if (!sleeps_for_a_thread(call) || !kept ||
+	if (!kept ||
 	    (details->mutex ? !held_pop(self, details->mutex) : self->held_count == HELD_MAX))
 		return false;
 	self->slot->wait.what = (struct wait_description){

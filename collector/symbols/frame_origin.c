@@ -111,16 +111,19 @@ static const char *const method_words[] = {
 	"without",   "safepoint", "check",     NULL,
 };
 
-/* fnmatch() is slow, so it only gets a text that has the glob's first plain part. */
+/* fnmatch() is slow, and most texts lack the glob's first plain part. */
+static bool may_match(const char *glob, const char *text)
+{
+	if (!strchr("*?[", *glob))
+		return *glob == *text && strncmp(glob, text, strcspn(glob, "*?[")) == 0;
+	return *glob == '[' || memmem(text, strlen(text), glob + 1, strcspn(glob + 1, "*?["));
+}
+
 static bool matches_any(const char *const *globs, const char *text)
 {
-	for (; text && *globs; globs++) {
-		const char *plain = *globs + (**globs == '*' || **globs == '?');
-		if ((plain != *globs || *plain == *text || *plain == '[') &&
-		    memmem(text, strlen(text), plain, strcspn(plain, "*?[")) &&
-		    fnmatch(*globs, text, FNM_NOESCAPE) == 0)
+	for (; text && *globs; globs++)
+		if (may_match(*globs, text) && fnmatch(*globs, text, FNM_NOESCAPE) == 0)
 			return true;
-	}
 	return false;
 }
 
