@@ -114,9 +114,9 @@ static const char *const method_words[] = {
 /* fnmatch() is slow, and most texts lack the glob's first plain part. */
 static bool may_match(const char *glob, const char *text)
 {
-	if (!strchr("*?[", *glob))
-		return *glob == *text && strncmp(glob, text, strcspn(glob, "*?[")) == 0;
-	return *glob == '[' || memmem(text, strlen(text), glob + 1, strcspn(glob + 1, "*?["));
+	if (*glob == '*' || *glob == '?')
+		return memmem(text, strlen(text), glob + 1, strcspn(glob + 1, "*?["));
+	return *glob == '[' || (*glob == *text && strncmp(glob, text, strcspn(glob, "*?[")) == 0);
 }
 
 static bool matches_any(const char *const *globs, const char *text)

@@ -111,3 +111,12 @@ Test(function_names, a_typed_name_matches_whole_scopes_only)
 	cr_expect_not(function_matches("run(json::parse)", "parse"));
 	cr_expect_not(function_matches("json::parse()", "json"));
 }
+
+Test(frames, code_without_a_source_counts_as_a_library)
+{
+	struct frame frame = {.function = "work", .file = "", .module = "/home/app"};
+
+	cr_assert_eq(frame_origin(&frame), FRAME_LIBRARY);
+	frame.file = "work.c";
+	cr_assert_eq(frame_origin(&frame), FRAME_USER);
+}
