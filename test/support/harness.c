@@ -3,6 +3,7 @@
 #include <criterion/criterion.h>
 #include <ftw.h>
 #include <glob.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -81,19 +82,66 @@ static void assert_no_sanitizer_report(const char *command)
 	cr_assert_fail("%s\n%.3000s", command, report ?: found.gl_pathv[0]);
 }
 
+enum {
+	SECONDS_ALLOWED = 120,
+};
+
+/* Reads both outputs to their ends. A process that the command left behind may never end them. */
+static bool read_outputs(GPollFD outputs[2], GString *texts[2])
+{
+	gint64 deadline = g_get_monotonic_time() + SECONDS_ALLOWED * G_TIME_SPAN_SECOND;
+	char bytes[1 << 16];
+
+	while (outputs[0].fd >= 0 || outputs[1].fd >= 0) {
+		gint64 left_ms = (deadline - g_get_monotonic_time()) / G_TIME_SPAN_MILLISECOND;
+		if (left_ms <= 0)
+			return false;
+		if (g_poll(outputs, 2, (int)left_ms) <= 0)
+			continue;
+		for (int i = 0; i < 2; i++) {
+			if (!outputs[i].revents)
+				continue;
+			ssize_t count = read(outputs[i].fd, bytes, sizeof bytes);
+			if (count > 0) {
+				g_string_append_len(texts[i], bytes, count);
+			} else {
+				close(outputs[i].fd);
+				outputs[i].fd = -1;
+			}
+		}
+	}
+	return true;
+}
+
 static struct outcome run(const char *command)
 {
-	const char *argv[] = {"timeout", "--kill-after=5", "120", "bash", "-c", command, NULL};
-	struct outcome outcome = {0};
-	g_autoptr(GError) error = NULL;
+	/* timeout(1) leads a group of its own, and ends it even if this test is killed. */
+	const char *argv[] = {"timeout",
+			      "--kill-after=5",
+			      g_strdup_printf("%d", SECONDS_ALLOWED),
+			      "bash",
+			      "-c",
+			      command,
+			      NULL};
+	GPollFD outputs[] = {{.events = G_IO_IN}, {.events = G_IO_IN}};
+	GString *texts[] = {g_string_new(NULL), g_string_new(NULL)};
+	GPid leader;
 	int status;
 
-	cr_assert(g_spawn_sync(scratch(), (char **)argv, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL,
-			       &outcome.out, &outcome.err, &status, &error),
+	cr_assert(g_spawn_async_with_pipes(scratch(), (char **)argv, NULL,
+					   G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, NULL,
+					   NULL, &leader, NULL, &outputs[0].fd, &outputs[1].fd,
+					   NULL),
 		  "cannot run %s", command);
+	bool has_ended = read_outputs(outputs, texts);
+	if (!has_ended)
+		kill(-leader, SIGKILL);
+	waitpid(leader, &status, 0);
 	assert_no_sanitizer_report(command);
-	outcome.status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-	return outcome;
+	cr_assert(has_ended, "%s\nor what it started did not end in %d s:\n%.2000s%.2000s", command,
+		  SECONDS_ALLOWED, texts[0]->str, texts[1]->str);
+	return (struct outcome){WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
+				texts[0]->str, texts[1]->str};
 }
 
 static char *run_ok(const char *command)

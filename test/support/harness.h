@@ -20,8 +20,8 @@ struct outcome {
 };
 
 /*
- * Runs a shell command in the scratch folder, for at most two minutes. $WEFT, $LIBWEFT and
- * $PROGRAMS name what was built.
+ * Runs a shell command in the scratch folder. It and whatever holds its output must end in two
+ * minutes. $WEFT, $LIBWEFT and $PROGRAMS name what was built.
  */
 struct outcome shell(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* The same, but it must succeed. Returns its output. */
