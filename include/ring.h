@@ -129,7 +129,11 @@ struct record {
 	uint8_t argument_count, frame_count;
 	uint64_t time; /* ticks */
 	uint64_t object;
-	uint64_t body[]; /* arguments, return addresses, then the tail: text or a stack copy */
+	/*
+	 * Arguments, return addresses, then the tail: text or a stack copy. With `[]`, GCC would
+	 * copy each header through memory, and stall on what it has just stored in bytes.
+	 */
+	uint64_t body[0];
 };
 
 enum {

@@ -4,14 +4,11 @@
 #include "log.h"
 #include "stack.h"
 
-static void log_call(struct thread *self, struct record header, int64_t value,
-		     const struct unwind_frame *caller, enum stack_effort effort)
+ALWAYS_INLINE void log_call(struct thread *self, struct record header, int64_t value,
+			    const struct unwind_frame *caller, enum stack_effort effort)
 {
-	struct captured_stack stack = stack_capture(self, caller, effort);
-	uint64_t argument = (uint64_t)value;
-
 	header.kind = RECORD_CALL;
-	log_full(self, &header, &argument, value != 0, &stack);
+	log_with_stack(self, header, &(uint64_t){(uint64_t)value}, value != 0, caller, effort);
 	thread_leave(self);
 }
 
@@ -52,8 +49,8 @@ void call_log_lifetime(enum call call, const volatile void *object, int64_t valu
 	log_call(self, header, value, caller, names_object ? EFFORT_FULL : EFFORT_SITE);
 }
 
-void call_log_wake(enum call call, const volatile void *object, int64_t value,
-		   const struct unwind_frame *caller)
+HOT void call_log_wake(enum call call, const volatile void *object, int64_t value,
+		       const struct unwind_frame *caller)
 {
 	enum event_group group = call_info(call)->group;
 	/* The start of a parallel region also names it, for after a pause. */

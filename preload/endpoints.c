@@ -78,18 +78,16 @@ static void describe(struct thread *self, uint64_t id, enum endpoint_origin orig
 {
 	uint64_t now = ticks_now(), words[sizeof *details / 8];
 	bool is_named_by_site = !details->own.family && !details->remote.family;
-	struct captured_stack stack = stack_capture(
-		self, caller,
-		is_named_by_site && budget_allows_free_stack(self, now) ? EFFORT_FULL
-									: EFFORT_SITE);
 
 	memcpy(words, details, sizeof words);
-	log_full(self,
-		 &(struct record){.kind = RECORD_ENDPOINT,
-				  .call = (uint8_t)origin,
-				  .time = now,
-				  .object = id},
-		 words, is_named_by_site ? PLAIN_DETAIL_WORDS : COUNT_OF(words), &stack);
+	log_with_stack(self,
+		       (struct record){.kind = RECORD_ENDPOINT,
+				       .call = (uint8_t)origin,
+				       .time = now,
+				       .object = id},
+		       words, is_named_by_site ? PLAIN_DETAIL_WORDS : COUNT_OF(words), caller,
+		       is_named_by_site && budget_allows_free_stack(self, now) ? EFFORT_FULL
+									       : EFFORT_SITE);
 }
 
 static uint64_t pipe_capacity(int fd)
@@ -267,16 +265,6 @@ void endpoints_closing_range(unsigned first, unsigned last, unsigned flags,
 		endpoint_closing((int)fd, caller);
 }
 
-static __attribute__((noinline)) void log_transfer_with_stack(struct thread *self,
-							      struct record header, uint64_t amount,
-							      const struct unwind_frame *caller)
-{
-	struct captured_stack stack =
-		caller ? stack_capture(self, caller, EFFORT_LIGHT) : (struct captured_stack){0};
-
-	log_full(self, &header, &amount, 1, &stack);
-}
-
 HOT void endpoint_write_transfer(struct thread *self, enum call call, uint64_t id,
 				 enum transfer_action action, uint64_t amount, uint64_t time,
 				 const struct unwind_frame *caller)
@@ -287,12 +275,12 @@ HOT void endpoint_write_transfer(struct thread *self, enum call call, uint64_t i
 				.time = time,
 				.object = id};
 
-	if (likely(caller) && likely(!budget_allows_free_stack(self, time))) {
-		struct captured_stack site = stack_of_site(caller);
-		log_inline(self, header, &amount, 1, &site);
-	} else {
-		log_transfer_with_stack(self, header, amount, caller);
-	}
+	if (likely(caller))
+		log_with_stack(self, header, &amount, 1, caller,
+			       unlikely(budget_allows_free_stack(self, time)) ? EFFORT_LIGHT
+									      : EFFORT_SITE);
+	else
+		log_inline(self, header, &amount, 1, RECORD_STACK_NONE, 0);
 }
 
 HOT void endpoint_log_transfer(enum call call, uint64_t id, enum transfer_action action,

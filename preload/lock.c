@@ -7,13 +7,6 @@
 /* In a lock's count of waiters: one has timed out, so the next release is to name the holder. */
 #define WAITER_GAVE_UP (UINT32_C(1) << 31)
 
-static __attribute__((noinline)) void log_with_stack(struct thread *self, struct record header,
-						     const struct unwind_frame *caller)
-{
-	struct captured_stack stack = stack_capture(self, caller, EFFORT_FULL);
-	log_full(self, &header, NULL, 0, &stack);
-}
-
 /*
  * A hold is timed from here to its release's stamp. What those two readings take lies inside it,
  * and would double a short one, so the beginning is put off by that much.
@@ -141,7 +134,7 @@ int lock_log_release(enum call call, void *lock, lock_operation *unlock, bool is
 	if (likely(error == 0 && !is_awaited && !position))
 		log_record(self, header);
 	else if (error == 0)
-		log_with_stack(self, header, caller);
+		log_with_stack(self, header, NULL, 0, caller, EFFORT_FULL);
 	if (unlikely(is_awaited) && call_info(call)->object_kind != OBJECT_MUTEX)
 		atomic_fetch_and_explicit(wait_cell(lock, true), ~WAITER_GAVE_UP,
 					  memory_order_relaxed);

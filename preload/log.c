@@ -142,6 +142,15 @@ struct record *log_prepare(struct thread *self, const struct record *header,
 	return record;
 }
 
+void log_after_walk(struct thread *self, const struct record *header, const uint64_t *arguments,
+		    size_t argument_count, const struct unwind_frame *caller,
+		    enum stack_effort effort)
+{
+	struct captured_stack stack = stack_walk(self, caller, effort);
+
+	log_full(self, header, arguments, argument_count, &stack);
+}
+
 void log_text(struct thread *self, struct record header, const char *text)
 {
 	size_t length = strnlen(text, RECORD_MAX_TEXT);

@@ -27,9 +27,7 @@ ALWAYS_INLINE struct record *log_reserve(struct thread *self, struct record head
 	}
 	/* The collector's core has these lines, and the program's next atomic would wait for them.
 	 */
-	__builtin_prefetch((char *)record + 256, 1);
-	/* Field by field: a copy of the whole would load what was just stored in bytes, and stall.
-	 */
+	prefetch_to_write((char *)record + 256);
 	record->words = (uint16_t)words;
 	record->kind = header.kind;
 	record->call = header.call;
@@ -54,18 +52,6 @@ ALWAYS_INLINE void log_record(struct thread *self, struct record header)
 		log_commit(self, 0);
 }
 
-/* With the call site alone for a stack. */
-ALWAYS_INLINE void log_at_site(struct thread *self, struct record header, uint64_t site)
-{
-	header.stack = RECORD_STACK_SITE;
-	header.frame_count = 1;
-	struct record *record = log_reserve(self, header, 1);
-	if (likely(record)) {
-		record->body[0] = site;
-		log_commit(self, 1);
-	}
-}
-
 /* Writes a whole record, which is then to be committed; NULL if it is lost. `stack` may be NULL. */
 struct record *log_prepare(struct thread *self, const struct record *header,
 			   const uint64_t *arguments, size_t argument_count,
@@ -84,29 +70,53 @@ static inline bool log_full(struct thread *self, const struct record *header,
 	return true;
 }
 
-/* The same, for the commonest records: those with no stack, or one of a single word. */
+/* The commonest records have no stack, or one of a single word. */
 ALWAYS_INLINE void log_inline(struct thread *self, struct record header, const uint64_t *arguments,
-			      size_t argument_count, const struct captured_stack *stack)
+			      size_t argument_count, enum record_stack extent, uint64_t frame)
 {
-	if (stack && unlikely(stack->frame_count != 1 || stack->copy_bytes)) {
-		/* Copies, so that the usual path can keep the originals in registers. */
-		struct record copy = header;
-		struct captured_stack whole = *stack;
-		log_full(self, &copy, arguments, argument_count, &whole);
-		return;
-	}
 	header.argument_count = (uint8_t)argument_count;
-	header.frame_count = stack != NULL;
-	header.stack = stack ? stack->extent & 15 : RECORD_STACK_NONE;
+	header.frame_count = extent != RECORD_STACK_NONE;
+	header.stack = extent & 15;
 
 	struct record *record = log_reserve(self, header, argument_count + header.frame_count);
 	if (unlikely(!record))
 		return;
 	for (size_t i = 0; i < argument_count; i++)
 		record->body[i] = arguments[i];
-	if (stack)
-		record->body[argument_count] = stack->frames[0];
+	if (header.frame_count)
+		record->body[argument_count] = frame;
 	log_commit(self, argument_count + header.frame_count);
+}
+
+ALWAYS_INLINE void log_at_site(struct thread *self, struct record header, uint64_t site)
+{
+	log_inline(self, header, NULL, 0, RECORD_STACK_SITE, site);
+}
+
+void log_after_walk(struct thread *self, const struct record *header, const uint64_t *arguments,
+		    size_t argument_count, const struct unwind_frame *caller,
+		    enum stack_effort effort);
+
+ALWAYS_INLINE void log_with_stack(struct thread *self, struct record header,
+				  const uint64_t *arguments, size_t argument_count,
+				  const struct unwind_frame *caller, enum stack_effort effort)
+{
+	const struct kept_stack *kept =
+		effort == EFFORT_SITE ? NULL : kept_stack_find(self, caller);
+
+	if (unlikely(effort != EFFORT_SITE && !kept)) {
+		/* Field by field, so that the usual path can keep the header in registers. */
+		struct record copy = {.kind = header.kind,
+				      .call = header.call,
+				      .flags = header.flags,
+				      .result = header.result,
+				      .time = header.time,
+				      .object = header.object};
+		log_after_walk(self, &copy, arguments, argument_count, caller, effort);
+		return;
+	}
+	log_inline(self, header, arguments, argument_count,
+		   kept ? RECORD_STACK_KEPT : RECORD_STACK_SITE, kept ? kept->name : caller->ip);
 }
 
 static inline bool log_arguments(struct thread *self, struct record header,

@@ -17,6 +17,16 @@
 #define COLD __attribute__((cold, noinline))
 /* The linker puts these side by side. Between two calls, a large program has emptied the caches. */
 #define HOT __attribute__((hot))
+
+/* On x86, the builtin asks for a shared copy, so a store would still wait for the other core. */
+ALWAYS_INLINE void prefetch_to_write(const volatile void *address)
+{
+#ifdef __x86_64__
+	__asm__("prefetchw (%0)" : : "r"(address));
+#else
+	__builtin_prefetch((const void *)address, 1);
+#endif
+}
 #define EXPORT __attribute__((visibility("default")))
 #define HIDDEN __attribute__((visibility("hidden")))
 #define COUNT_OF(array) (sizeof(array) / sizeof(array)[0])

@@ -66,27 +66,27 @@ static bool sleeps_for_a_thread(enum call call)
  * provided that its stack needs no record, nor the hold that it ends.
  */
 static __attribute__((noinline)) bool leave_in_slot(struct thread *self, enum call call,
-						    const struct wait_details *details,
+						    struct wait_details details,
 						    const struct unwind_frame *caller)
 {
 	const struct kept_stack *kept =
 		sleeps_for_a_thread(call) ? kept_stack_find(self, caller) : NULL;
 
 	if (!kept ||
-	    (details->mutex ? !held_pop(self, details->mutex) : self->held_count == HELD_MAX))
+	    (details.mutex ? !held_pop(self, details.mutex) : self->held_count == HELD_MAX))
 		return false;
 	self->slot->wait.what = (struct wait_description){
 		.call = (uint8_t)call,
 		.stack = RECORD_STACK_KEPT,
-		.object = (uintptr_t)details->object,
-		.arguments = {details->timeout_ns, (uintptr_t)details->mutex},
+		.object = (uintptr_t)details.object,
+		.arguments = {details.timeout_ns, (uintptr_t)details.mutex},
 		.frame = kept->name};
 	wait_publish_unlogged(self);
 	return true;
 }
 
-ALWAYS_INLINE void log_begin(struct thread *self, enum call call,
-			     const struct wait_details *details, const struct unwind_frame *caller)
+ALWAYS_INLINE void log_begin(struct thread *self, enum call call, struct wait_details details,
+			     const struct unwind_frame *caller)
 {
 	uint64_t now = ticks_now();
 
@@ -96,19 +96,17 @@ ALWAYS_INLINE void log_begin(struct thread *self, enum call call,
 		readings_log_edge(self, now);
 
 	bool is_flood = call_info(call)->role == ROLE_YIELD && !budget_allows_wake_stack(self, now);
-	struct captured_stack stack =
-		stack_capture(self, caller, is_flood ? EFFORT_SITE : EFFORT_FULL);
-	log_inline(self,
-		   (struct record){.kind = RECORD_WAIT_BEGIN,
-				   .call = (uint8_t)call,
-				   .time = now,
-				   .object = (uintptr_t)details->object},
-		   (uint64_t[]){details->timeout_ns, (uintptr_t)details->mutex}, WAIT_MUTEX + 1,
-		   &stack);
+	log_with_stack(self,
+		       (struct record){.kind = RECORD_WAIT_BEGIN,
+				       .call = (uint8_t)call,
+				       .time = now,
+				       .object = (uintptr_t)details.object},
+		       (uint64_t[]){details.timeout_ns, (uintptr_t)details.mutex}, WAIT_MUTEX + 1,
+		       caller, is_flood ? EFFORT_SITE : EFFORT_FULL);
 }
 
-HOT uint32_t wait_begin(enum call call, struct wait_details details,
-			const struct unwind_frame *caller)
+HOT uint32_t wait_begin_on(enum call call, const volatile void *object, const void *mutex,
+			   uint64_t timeout_ns, const struct unwind_frame *caller)
 {
 	const struct call_info *info = call_info(call);
 	struct thread *self = wait_enter_outermost(info->group, caller->sp);
@@ -116,11 +114,10 @@ HOT uint32_t wait_begin(enum call call, struct wait_details details,
 		return 0;
 
 	uint32_t ticket = wait_open(self, call, caller);
-	if (!group_is_on(GROUP_LOCK))
-		details.mutex = NULL;
+	struct wait_details details = {object, group_is_on(GROUP_LOCK) ? mutex : NULL, timeout_ns};
 	self->wait.retakes_mutex = details.mutex != NULL;
-	if (likely(!recording_is_paused()) || !leave_in_slot(self, call, &details, caller))
-		log_begin(self, call, &details, caller);
+	if (likely(!recording_is_paused()) || !leave_in_slot(self, call, details, caller))
+		log_begin(self, call, details, caller);
 	/* A mutex and a futex show their waiters themselves. */
 	if (info->object_kind == OBJECT_RWLOCK || info->object_kind == OBJECT_SPINLOCK ||
 	    info->object_kind == OBJECT_CONDITION || info->object_kind == OBJECT_SEMAPHORE) {
@@ -135,15 +132,14 @@ HOT uint32_t wait_begin(enum call call, struct wait_details details,
 void wait_log_late(struct thread *self, enum stack_effort effort)
 {
 	const struct wait_description *what = &self->slot->wait.what;
-	struct captured_stack stack = stack_capture(self, &self->wait.caller, effort);
 
-	log_full(self,
-		 &(struct record){.kind = RECORD_WAIT_BEGIN,
-				  .call = self->wait.call,
-				  .flags = what->flags | FLAG_LATE,
-				  .time = self->wait.unlogged_begin,
-				  .object = what->object},
-		 what->arguments, WAIT_ARGUMENT_COUNT, &stack);
+	log_with_stack(self,
+		       (struct record){.kind = RECORD_WAIT_BEGIN,
+				       .call = self->wait.call,
+				       .flags = what->flags | FLAG_LATE,
+				       .time = self->wait.unlogged_begin,
+				       .object = what->object},
+		       what->arguments, WAIT_ARGUMENT_COUNT, &self->wait.caller, effort);
 }
 
 ALWAYS_INLINE void log_end(struct thread *self, struct record end, const uint64_t *arguments,
@@ -153,7 +149,7 @@ ALWAYS_INLINE void log_end(struct thread *self, struct record end, const uint64_
 		readings_log_edge(self, end.time);
 	end.kind = RECORD_WAIT_END;
 	end.call = self->wait.call;
-	log_inline(self, end, arguments, count, NULL);
+	log_inline(self, end, arguments, count, RECORD_STACK_NONE, 0);
 }
 
 void wait_log_end(struct thread *self, struct record end, const uint64_t *arguments, size_t count)
@@ -204,6 +200,9 @@ static HOT void finish(uint32_t ticket, enum call_result result, bool holds_lock
 
 	if (unlikely(!self))
 		return;
+	/* The waker's core has this line. It can be on its way while we log. */
+	if (self->wait.waiters)
+		prefetch_to_write(self->wait.waiters);
 	uint64_t now = ticks_after();
 	if (likely(!self->wait.unlogged_begin) || log_if_lasting(self, now, holds_lock))
 		log_end(self,

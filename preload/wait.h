@@ -13,8 +13,17 @@ struct wait_details {
 	uint64_t timeout_ns;
 };
 
+uint32_t wait_begin_on(enum call call, const volatile void *object, const void *mutex,
+		       uint64_t timeout_ns, const struct unwind_frame *caller);
+
 /* Returns a ticket for wait_end(); 0 if the call goes unrecorded. */
-uint32_t wait_begin(enum call call, struct wait_details details, const struct unwind_frame *caller);
+ALWAYS_INLINE uint32_t wait_begin(enum call call, struct wait_details details,
+				  const struct unwind_frame *caller)
+{
+	/* One by one, they go in registers. */
+	return wait_begin_on(call, details.object, details.mutex, details.timeout_ns, caller);
+}
+
 /* With what ended it, by enum end_argument. */
 void wait_end_because(uint32_t ticket, enum call_result result, const uint64_t *arguments,
 		      size_t argument_count);

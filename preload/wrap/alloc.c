@@ -42,10 +42,10 @@ static void allocation_end(struct allocation allocation, enum call call, size_t 
 	if (ticks < ticks_from_us(SLOW_ALLOCATION_US) || self->guard ||
 	    !thread_guard(self, caller->sp))
 		return;
-	struct captured_stack stack = stack_capture(self, caller, EFFORT_FULL);
-	log_full(self,
-		 &(struct record){.kind = RECORD_CALL, .call = (uint8_t)call, .time = ticks_now()},
-		 &ticks, 1, &stack);
+	log_with_stack(
+		self,
+		(struct record){.kind = RECORD_CALL, .call = (uint8_t)call, .time = ticks_now()},
+		&ticks, 1, caller, EFFORT_FULL);
 	thread_leave(self);
 }
 

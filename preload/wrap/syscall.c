@@ -95,18 +95,16 @@ static long futex_wake(enum call call, const long *arguments, const struct unwin
 	long status = forward(arguments);
 	uint64_t woken = status < 0 ? 0 : call == CALL_futex_unlock_pi ? 1 : (uint64_t)status;
 	if (woken || counts_may_log(self, now, 1)) {
-		struct captured_stack stack =
-			stack_capture(self, caller,
-				      woken                                 ? EFFORT_FULL
-				      : budget_allows_free_stack(self, now) ? EFFORT_LIGHT
-									    : EFFORT_SITE);
-		log_full(self,
-			 &(struct record){.kind = RECORD_CALL,
-					  .call = (uint8_t)call,
-					  .time = now,
-					  .result = status < 0 ? RESULT_FAILED : RESULT_OK,
-					  .object = (uintptr_t)word},
-			 &woken, 1, &stack);
+		log_with_stack(self,
+			       (struct record){.kind = RECORD_CALL,
+					       .call = (uint8_t)call,
+					       .time = now,
+					       .result = status < 0 ? RESULT_FAILED : RESULT_OK,
+					       .object = (uintptr_t)word},
+			       &woken, 1, caller,
+			       woken                                 ? EFFORT_FULL
+			       : budget_allows_free_stack(self, now) ? EFFORT_LIGHT
+								     : EFFORT_SITE);
 	} else {
 		counts_take(self, word, call, RESULT_OK, caller->ip, now);
 	}
