@@ -4,6 +4,8 @@
 #include <glib.h>
 #include <stdint.h>
 
+#define MILLISECONDS(count) ((uint64_t)(count)*1000000)
+
 static inline uint64_t excess(uint64_t value, uint64_t over)
 {
 	return value > over ? value - over : 0;

@@ -2,77 +2,21 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
-#include "record/control/control_server.h"
-#include "record/control/triggers.h"
 #include "record/host/machine.h"
 #include "record/host/seccomp_probe.h"
 #include "record/processes/attach.h"
 #include "record/processes/pid_namespace.h"
+#include "record/recorder_state.h"
 #include "record/settings/counter_set.h"
 #include "record/settings/run_description.h"
 #include "record/settings/sampler.h"
 #include "record/sink/namer.h"
 #include "record/sources/counted_holds.h"
 #include "record/sources/counts.h"
-#include "record/sources/looks.h"
-#include "record/sources/titles.h"
-#include "record/sources/translate.h"
 
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
-
-#define ROUND_INTERVAL MILLISECONDS(20)
-/* Unwind rules are learnt in the first rounds, and until then stacks come as whole copies. */
-#define FIRST_ROUND_INTERVAL MILLISECONDS(2)
-/* A backlog is merged this much at a time, so that the rings are emptied in between. */
-#define ROUND_REACH MILLISECONDS(30)
-#define ADOPTION_INTERVAL MILLISECONDS(200)
-/* When someone waits for the merge, and the merge for a thread. */
-#define URGENT_INTERVAL (MILLISECONDS(1) / 4)
-/* Covers a stamp whose busy flag, or kernel record, is still on its way to us. */
-enum {
-	MERGE_LAG_NS = 20000
-};
-
-/* Puts the parts together. None of them knows of it. */
-struct recorder {
-	const struct settings *settings;
-	struct recorder_options options;
-	char *path, *trouble;
-	uint64_t throttled_at_start, busy_at_start;
-	uint64_t next_adoption;
-
-	struct sink sink;
-	struct session session;
-	struct process_table *processes;
-	struct watch_table *watches;
-	struct slot_table *slots;
-	struct translator translator;
-	struct poller *poller;
-	struct looks *looks;
-	struct triggers triggers;
-	struct kernel_streams *kernel; /* NULL without perf_event_open */
-	struct schedule *schedule;
-	struct control_server *control;
-
-	uint64_t sleep_ns;
-	uint64_t holders_sought_in; /* a round */
-	bool is_behind;
-	uint32_t doorbell;
-	uint64_t called_at; /* when it last rang */
-};
-
-void recorder_interrupt(void)
-{
-	session_ring_doorbell();
-}
-
-void recorder_wake(struct recorder *recorder)
-{
-	session_ring_doorbell();
-	futex_wake(&recorder->session.header->doorbell);
-}
 
 static void on_sigio(int signal)
 {
@@ -283,75 +227,6 @@ void recorder_admit(const struct recorder *recorder, int socket)
 	control_admit(&recorder->session, socket);
 }
 
-static bool is_urgent(const struct recorder *recorder, uint64_t now)
-{
-	return schedule_next(recorder->schedule) <= now ||
-	       watches_are_unsettled(recorder->watches) ||
-	       recorder->sink.time < recorder->called_at;
-}
-
-static void drain_and_merge(struct recorder *recorder)
-{
-	g_autoptr(GPtrArray) sources = g_ptr_array_new();
-
-	watches_check(recorder->watches);
-	uint64_t now = recording_clock_update(&recorder->session.clock);
-	/* The lag is only worth waiting out for someone who waits for the merge. */
-	if (!is_urgent(recorder, now))
-		now = excess(now, MERGE_LAG_NS);
-	while (recording_clock_now(&recorder->session.clock) < now + MERGE_LAG_NS)
-		continue;
-	recorder->sink.round++;
-	uint64_t limit = slots_drain(recorder->slots, sources, now);
-	kernel_streams_drain(recorder->kernel, sources);
-	g_ptr_array_add(sources, poller_source(recorder->poller));
-	uint64_t reach = recorder->sink.time + ROUND_REACH;
-	limit = MIN(limit, reach);
-	merge_sources(&recorder->sink, &recorder->session.clock, (struct source **)sources->pdata,
-		      sources->len, MIN(limit, schedule_next(recorder->schedule)));
-	recorder->is_behind = recorder->sink.time == reach;
-	watches_settle(recorder->watches);
-	slots_recycle(recorder->slots);
-}
-
-static uint64_t time_to_sleep(const struct recorder *recorder)
-{
-	uint64_t now = recording_clock_now(&recorder->session.clock),
-		 next = schedule_next(recorder->schedule);
-	uint64_t interval = CLAMP(now / 4, FIRST_ROUND_INTERVAL, ROUND_INTERVAL);
-
-	if (recorder->is_behind)
-		return 0;
-	if (is_urgent(recorder, now))
-		return URGENT_INTERVAL;
-	return MIN(MIN(interval, kernel_streams_drain_interval(recorder->kernel)), next - now);
-}
-
-static bool has_room(struct recorder *recorder)
-{
-	enum trace_room room = trace_writer_room(recorder->sink.writer);
-
-	if (room == ROOM_SHORT)
-		run_warn(recorder->sink.run,
-			 "Less was kept than --keep asks for, since a trace takes at most half of "
-			 "the free disk space.");
-	if (room < ROOM_GONE)
-		return true;
-	recorder->trouble = g_strdup_printf(
-		room == ROOM_GONE
-			? "%s has taken half of the free disk space, so the recording ends "
-			  "here and the program runs on. " DISK_ADVICE
-			: "%s cannot be written any further, so the recording ends here "
-			  "and the program runs on.",
-		recorder->path);
-	return false;
-}
-
-bool recorder_has_caught_up(const struct recorder *recorder)
-{
-	return !recorder->is_behind && !watches_are_unsettled(recorder->watches);
-}
-
 char *recorder_describe_processes(const struct recorder *recorder)
 {
 	return watches_describe(recorder->watches);
@@ -370,41 +245,6 @@ const char *recorder_path(const struct recorder *recorder)
 struct run *recorder_run(struct recorder *recorder)
 {
 	return recorder->sink.run;
-}
-
-static void look_around(struct recorder *recorder)
-{
-	/* Without the kernel's stream, nothing tells of an attached process's new threads. */
-	if (recorder->options.is_attached && !recorder->kernel &&
-	    recorder->sink.time >= recorder->next_adoption) {
-		attach_adopt(recorder->processes, recorder->options.pid);
-		recorder->next_adoption = recorder->sink.time + ADOPTION_INTERVAL;
-	}
-	looks_poll(recorder->looks);
-	titles_update(&recorder->sink, recorder->processes, recorder->settings);
-	triggers_check(&recorder->triggers, &recorder->sink);
-}
-
-bool recorder_step(struct recorder *recorder)
-{
-	session_sleep(&recorder->session, recorder->doorbell, recorder->sleep_ns);
-	uint32_t doorbell = session_doorbell(&recorder->session);
-	/* Whoever rang may be waiting for an answer until the merge has come this far. */
-	if (doorbell != recorder->doorbell)
-		recorder->called_at = recording_clock_now(&recorder->session.clock);
-	recorder->doorbell = doorbell;
-
-	control_server_serve(recorder->control);
-	poller_poll(recorder->poller, false);
-	drain_and_merge(recorder);
-	look_around(recorder);
-	if (!schedule_act(recorder->schedule) || !watches_any_left(recorder->watches) ||
-	    !has_room(recorder))
-		return false;
-	if (!watches_are_unsettled(recorder->watches))
-		slots_answer_leaving(recorder->slots, ANSWER_DONE);
-	recorder->sleep_ns = time_to_sleep(recorder);
-	return true;
 }
 
 static void complete_run(struct recorder *recorder)

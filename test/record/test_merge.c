@@ -32,7 +32,7 @@ static const char *merge_until(unsigned ms)
 {
 	struct source *all[] = {&sources[0], &sources[1], &sources[2]};
 	g_string_truncate(taken, 0);
-	merge_sources(&sink, NULL, all, G_N_ELEMENTS(all), MILLISECONDS(ms));
+	merge_sources(&sink, NULL, all, G_N_ELEMENTS(all), MILLISECONDS(ms), (struct courtesy){0});
 	return taken->str;
 }
 
@@ -83,7 +83,7 @@ static uint64_t merged_time(enum record_kind kind, enum call call, uint64_t tick
 	source->in_ticks = true;
 	source->take = note_time;
 	queue_add(&source->queue, (struct record){.kind = kind, .call = call, .time = ticks}, 0);
-	merge_sources(&sink, &one_tick_a_ns, &source, 1, ticks);
+	merge_sources(&sink, &one_tick_a_ns, &source, 1, ticks, (struct courtesy){0});
 	return noted_time;
 }
 

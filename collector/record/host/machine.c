@@ -244,3 +244,12 @@ uint64_t machine_busy_ns(void)
 	}
 	return ticks * (1000000000 / (uint64_t)sysconf(_SC_CLK_TCK));
 }
+
+unsigned machine_runnable_threads(void)
+{
+	g_autofree char *load = machine_read("/proc/loadavg");
+	g_auto(GStrv) fields = g_strsplit(load ?: "", " ", 4);
+
+	return g_strv_length(fields) == 4 ? (unsigned)g_ascii_strtoull(fields[3], NULL, 10)
+					  : UINT_MAX;
+}

@@ -37,3 +37,5 @@ uint64_t machine_throttled_ns(void);
 char *machine_inspect_program(const char *path);
 /* The CPU time of all programs so far, on the cores that we may use. */
 uint64_t machine_busy_ns(void);
+/* How many threads of all programs are on a core or ready for one; UINT_MAX if unknown. */
+unsigned machine_runnable_threads(void);

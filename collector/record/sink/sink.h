@@ -1,11 +1,10 @@
 /* Where every part of the recorder sends its events. Only the recorder's own thread touches it. */
 #pragma once
 
+#include "base/numbers.h"
 #include "record/sink/ids.h"
 #include "record/sink/namer.h"
 #include "record/sink/overhead.h"
-
-#define MILLISECONDS(count) ((uint64_t)(count)*1000000)
 
 struct sink {
 	struct trace_writer *writer;

@@ -63,7 +63,7 @@ static uint64_t limit_after_dry(struct source *source, uint64_t limit)
 }
 
 void merge_sources(struct sink *sink, const struct recording_clock *clock, struct source **sources,
-		   size_t count, uint64_t limit)
+		   size_t count, uint64_t limit, struct courtesy courtesy)
 {
 	g_autofree struct heap_node **nodes = g_new(struct heap_node *, count);
 	struct heap heap = {nodes};
@@ -85,6 +85,7 @@ void merge_sources(struct sink *sink, const struct recording_clock *clock, struc
 			heap_remove(&heap, &earliest->node);
 			limit = limit_after_dry(earliest, limit);
 		}
+		courtesy_step(&courtesy);
 	}
 	sink->time = MAX(sink->time, limit);
 }

@@ -10,6 +10,7 @@
 #pragma once
 
 #include "base/heap.h"
+#include "record/host/courtesy.h"
 #include "record/sink/sink.h"
 #include "record/transport/clock.h"
 #include "record/transport/queue.h"
@@ -36,4 +37,4 @@ struct source {
  * It leaves sink->time where it had to stop.
  */
 void merge_sources(struct sink *sink, const struct recording_clock *clock, struct source **sources,
-		   size_t count, uint64_t limit);
+		   size_t count, uint64_t limit, struct courtesy courtesy);
