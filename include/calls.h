@@ -329,6 +329,16 @@ static inline const struct call_info *call_info(unsigned call)
 	return &table[call < CALL_COUNT ? call : CALL_none];
 }
 
+/* Whether time on a core inside its wait is spinning, rather than the cost of going to sleep. */
+static inline bool call_spins(enum call call)
+{
+	const struct call_info *info = call_info(call);
+
+	return info->role == ROLE_YIELD || info->object_kind == OBJECT_SPINLOCK ||
+	       info->group == GROUP_OPENMP || info->group == GROUP_MPI ||
+	       call == CALL_omp_critical || call == CALL_omp_set_lock;
+}
+
 static inline bool object_kind_is_lock(enum object_kind kind)
 {
 	return kind == OBJECT_MUTEX || kind == OBJECT_RWLOCK || kind == OBJECT_SPINLOCK;

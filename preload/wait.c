@@ -53,12 +53,10 @@ uint64_t timeout_at(clockid_t clock, const struct timespec *deadline)
 /* One that spins has CPU samples, which cannot be logged before its beginning is. */
 static bool sleeps_for_a_thread(enum call call)
 {
-	const struct call_info *info = call_info(call);
+	enum event_group group = call_info(call)->group;
 
-	if (info->group == GROUP_LOCK)
-		return info->object_kind != OBJECT_SPINLOCK && call != CALL_omp_critical &&
-		       call != CALL_omp_set_lock;
-	return info->group == GROUP_SYNC || info->group == GROUP_FUTEX;
+	return !call_spins(call) &&
+	       (group == GROUP_LOCK || group == GROUP_SYNC || group == GROUP_FUTEX);
 }
 
 /*

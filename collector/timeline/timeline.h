@@ -72,8 +72,6 @@ enum wait_class wait_class_of_call(enum call call);
 bool call_gives_up(enum call call);
 bool call_waits_for_device(enum call call);
 bool call_polls(enum call call);
-/* Whether time on a core inside its wait is spinning, rather than the cost of going to sleep. */
-bool call_spins(enum call call);
 
 /* No wrapper makes these: they stand for a thread that was found asleep in the kernel. */
 static inline bool call_is_the_kernels(enum call call)

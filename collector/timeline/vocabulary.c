@@ -103,15 +103,6 @@ bool call_waits_for_device(enum call call)
 	}
 }
 
-bool call_spins(enum call call)
-{
-	const struct call_info *info = call_info(call);
-
-	return info->role == ROLE_YIELD || info->object_kind == OBJECT_SPINLOCK ||
-	       info->group == GROUP_OPENMP || info->group == GROUP_MPI ||
-	       call == CALL_omp_critical || call == CALL_omp_set_lock;
-}
-
 bool call_polls(enum call call)
 {
 	return call == CALL_poll || call == CALL_ppoll || call == CALL_select ||
