@@ -113,7 +113,7 @@ static void on_thread_end(void *context, const struct timeline_thread *thread)
 				    &(struct crossing){thread->stop.time, thread->end,
 						       .from = thread->stop.stopper_index},
 				    1);
-	else if (thread->state_ns[STATE_RUNNING] > (thread->end - thread->start) / IDLE_PART)
+	else if (thread->state_ns[STATE_RUNNING] > thread_recorded_ns(thread) / IDLE_PART)
 		note_progress(context, thread);
 }
 

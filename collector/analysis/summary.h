@@ -142,6 +142,7 @@ struct request_row {
 	enum request_source source;
 	uint64_t total_ns;
 	uint64_t first_begin, last_end;
+	double period_ns; /* between those two, less the pauses; never 0 */
 	struct histogram lengths;
 	/* struct request_part, the largest first: of all, and of the slowest 1%. */
 	GArray *parts, *tail_parts;
@@ -149,10 +150,9 @@ struct request_row {
 	GHashTable *threads; /* the set of those that answered, by index */
 };
 
-/* From the first to the last of them. */
 static inline double request_rate(const struct request_row *row)
 {
-	return 1e9 * (double)row->lengths.count / (double)MAX(row->last_end - row->first_begin, 1);
+	return 1e9 * (double)row->lengths.count / row->period_ns;
 }
 
 /* "running", "queued", "preempted", or the class of its wait. */

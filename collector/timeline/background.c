@@ -12,6 +12,7 @@
 
 #include "base/numbers.h"
 #include "symbols/frames.h"
+#include "timeline/gaps.h"
 
 /* The mean square of the turns of a loop, over the square of their mean. */
 #define UNEVEN 1.25
@@ -61,6 +62,7 @@ struct background_tracker {
 	GHashTable *threads; /* struct habits */
 	struct habits *recent;
 	GHashTable *stops; /* struct process_stop */
+	GArray *gaps;
 };
 
 struct process_stop {
@@ -81,11 +83,14 @@ static struct process_stop *stops_of(struct background_tracker *tracker, uint32_
 	return pair_table_entry(tracker->stops, process, sizeof(struct process_stop));
 }
 
-static void note_exchange(struct habits *habits, const struct timeline_thread *thread,
+static void note_exchange(struct background_tracker *tracker, const struct timeline_thread *thread,
 			  uint64_t time, bool is_input)
 {
-	habits->longest_alone_ns = MAX(habits->longest_alone_ns,
-				       excess(time, MAX(habits->last_exchange, thread->start)));
+	struct habits *habits = habits_of(tracker, thread->index);
+	uint64_t alone_ns = gaps_recorded_between(tracker->gaps,
+						  MAX(habits->last_exchange, thread->start), time);
+
+	habits->longest_alone_ns = MAX(habits->longest_alone_ns, alone_ns);
 	habits->last_exchange = time;
 	habits->inputs += is_input;
 }
@@ -127,10 +132,10 @@ static void on_event(void *context, const struct timeline_thread *thread, G_GNUC
 	if (event->kind == EVENT_SAMPLE)
 		vote(&habits->hot_stack, &habits->hot_votes, event->stack);
 	else if (role == ROLE_SEMAPHORE_WAIT && event->result == RESULT_OK)
-		note_exchange(habits, thread, event->time, true);
+		note_exchange(context, thread, event->time, true);
 	else if (role == ROLE_SEMAPHORE_POST || ((role == ROLE_SIGNAL || role == ROLE_BROADCAST) &&
 						 !is_gil(context, event->object)))
-		note_exchange(habits, thread, event->time, false);
+		note_exchange(context, thread, event->time, false);
 	if (role == ROLE_SEMAPHORE_POST &&
 	    stops_of(context, thread->process)->semaphore == event->object)
 		habits->joiner = stops_of(context, thread->process)->at_semaphore;
@@ -138,24 +143,23 @@ static void on_event(void *context, const struct timeline_thread *thread, G_GNUC
 
 static void on_transfer(void *context, const struct transfer *transfer)
 {
-	struct habits *habits = habits_of(context, transfer->thread->index);
 	if (transfer->kind == TRANSFER_RECEIVE)
-		note_exchange(habits, transfer->thread, transfer->time, true);
+		note_exchange(context, transfer->thread, transfer->time, true);
 }
 
-static void note_turn(struct habits *habits, const struct wait *wait)
+static void note_turn(const GArray *gaps, struct habits *habits, const struct wait *wait)
 {
 	if (!vote(&habits->timer_stack, &habits->timer_votes, wait->stack))
 		return;
 	uint64_t since = habits->turns ? habits->last_turn_end : wait->begin;
-	uint64_t work =
-		excess(wait->begin, since + habits->locked_out_ns - habits->locked_out_before);
+	uint64_t between = gaps_recorded_between(gaps, since, wait->begin);
+	uint64_t work = excess(between, habits->locked_out_ns - habits->locked_out_before);
 
 	habits->locked_out_before = habits->locked_out_ns;
 	habits->empty_turns += habits->turns && work < EMPTY_TURN_NS;
 	habits->turn_work_ns += work < EMPTY_TURN_NS ? 0 : work;
 	habits->turn_work_squares += (double)work * (double)work;
-	habits->period_ns = MAX(habits->period_ns, wait->end - since);
+	habits->period_ns = MAX(habits->period_ns, between + wait->end - wait->begin);
 	habits->timer_ns += wait->end - wait->begin;
 	habits->last_turn_end = wait->end;
 	habits->turns++;
@@ -170,12 +174,15 @@ static void on_wait_begin(void *context, const struct wait *wait)
 	struct process_stop *stops = stops_of(context, thread->process);
 	struct stop stop = {wait->begin, thread->index, thread->entry_stack, habits->hot_stack};
 	/* Joins in a row have one stop. */
-	uint64_t gap = wait->begin - habits->last_join_end;
+	const GArray *gaps = ((struct background_tracker *)context)->gaps;
+	uint64_t since_join = gaps_recorded_between(gaps, habits->last_join_end, wait->begin);
 
 	if (wait->class == WAIT_SEMAPHORE) {
 		stops->at_semaphore = stop;
 		stops->semaphore = wait->object;
-	} else if (!habits->last_join_end || gap > (wait->begin - thread->start) / DELAY_PART) {
+	} else if (!habits->last_join_end ||
+		   since_join >
+			   gaps_recorded_between(gaps, thread->start, wait->begin) / DELAY_PART) {
 		stops->latest = stop;
 	}
 }
@@ -206,11 +213,11 @@ static void on_wait(void *context, const struct wait *wait)
 		habits->last_join_end = wait->end;
 	} else if (wait->cause == CAUSE_TIMER || (wait->unfinished && !habits->waits_for_good &&
 						  timed && wait->class != WAIT_LOCK)) {
-		note_turn(habits, wait);
+		note_turn(((struct background_tracker *)context)->gaps, habits, wait);
 	} else if (wait->class == WAIT_YIELD) {
 		/* One that yields again and again waits for something. */
 		if (wait->calls > 1)
-			note_exchange(habits, wait->thread, wait->end, true);
+			note_exchange(context, wait->thread, wait->end, true);
 	} else if (wait->class != WAIT_LOCK && wait->cause == CAUSE_OBSERVED) {
 		/* The time that it waited was not spent alone at work. */
 		habits->last_exchange = MAX(habits->last_exchange, wait->end);
@@ -283,7 +290,7 @@ static bool ticks(const struct habits *habits, uint64_t life)
 /* A runtime's own thread, which sleeps until it is woken to end, whatever it does in its turns. */
 static bool is_housekeeper(const struct timeline_thread *thread, const struct habits *habits)
 {
-	uint64_t life = thread->end - thread->start;
+	uint64_t life = thread_recorded_ns(thread);
 
 	return habits->turns && habits->cpu_ns < life / HOUSEKEEPER_PART &&
 	       habits->timer_ns >= life / 2 &&
@@ -300,13 +307,14 @@ static bool is_busy(const struct habits *habits, uint64_t life)
 
 static struct timeline_stop decide(struct background_tracker *tracker,
 				   const struct timeline_thread *thread,
-				   const struct habits *habits)
+				   const struct habits *habits, uint64_t seen_until)
 {
 	const struct stop *stop = &stops_of(tracker, thread->process)->latest;
 
 	if (!stop->time)
 		stop = &habits->joiner;
-	uint64_t life = thread->end - thread->start, lag = thread->end - stop->time;
+	uint64_t life = thread_recorded_ns(thread);
+	uint64_t lag = gaps_recorded_between(tracker->gaps, stop->time, seen_until);
 	bool ticker =
 		(ticks(habits, life) || is_housekeeper(thread, habits)) && !habits->waits_for_good;
 	enum thread_work work = ticker                  ? WORK_TICKS
@@ -323,27 +331,33 @@ static struct timeline_stop decide(struct background_tracker *tracker,
 	bool is_prompt = ticker ? lag <= habits->period_ns * 5 / 4 + life / DELAY_PART
 				: cpu_since(habits, stop->time) <= habits->cpu_ns / OVERRUN_PART &&
 					  habits->cpu_ns >= life / 10;
-	if (thread->ended_by_exit || (stop->time > thread->start + life / 2 && is_prompt &&
-				      !works_alike(tracker, thread, habits, stop)))
+	if (thread->ended_by_exit ||
+	    (lag < life / 2 && is_prompt && !works_alike(tracker, thread, habits, stop)))
 		return (struct timeline_stop){work, stop->thread_index, stop->time};
 	return fixed;
 }
 
-void background_decide(struct background_tracker *tracker, struct timeline_thread *thread)
+void background_decide(struct background_tracker *tracker, struct timeline_thread *thread,
+		       uint64_t seen_until)
 {
 	struct habits *habits = habits_of(tracker, thread->index);
 
-	note_exchange(habits, thread, thread->end, false);
+	note_exchange(tracker, thread, seen_until, false);
 	thread->stop = thread->is_main ? (struct timeline_stop){WORK_FIXED, NO_THREAD}
-				       : decide(tracker, thread, habits);
+				       : decide(tracker, thread, habits, seen_until);
 	/* A helper that idled until now stops nobody. */
-	bool worked = habits->cpu_ns >= (thread->end - thread->start) / OVERRUN_PART;
+	bool worked = habits->cpu_ns >= thread_recorded_ns(thread) / OVERRUN_PART;
 	if (thread->is_main ||
 	    (thread->stop.work == WORK_FIXED && !thread->ended_by_exit && worked))
 		stops_of(tracker, thread->process)->latest = (struct stop){
 			thread->end, thread->index, thread->entry_stack, habits->hot_stack};
 	g_hash_table_remove(tracker->threads, habits);
 	tracker->recent = NULL;
+}
+
+static void on_gap(void *context, uint64_t begin, uint64_t end)
+{
+	gaps_add(((struct background_tracker *)context)->gaps, begin, end);
 }
 
 struct timeline_observer background_observer(struct background_tracker *tracker)
@@ -354,6 +368,7 @@ struct timeline_observer background_observer(struct background_tracker *tracker)
 					  .transfer = on_transfer,
 					  .wait_begin = on_wait_begin,
 					  .wait = on_wait,
+					  .gap = on_gap,
 					  .event_kinds =
 						  EVENT_BIT(EVENT_SAMPLE) | EVENT_BIT(EVENT_CALL),
 					  .all_threads = true};
@@ -365,6 +380,7 @@ struct background_tracker *background_new(const struct definitions *definitions)
 	tracker->definitions = definitions;
 	tracker->threads = pair_table_new(g_free);
 	tracker->stops = pair_table_new(g_free);
+	tracker->gaps = gaps_new();
 	return tracker;
 }
 
@@ -372,5 +388,6 @@ void background_free(struct background_tracker *tracker)
 {
 	g_hash_table_unref(tracker->threads);
 	g_hash_table_unref(tracker->stops);
+	g_array_unref(tracker->gaps);
 	g_free(tracker);
 }

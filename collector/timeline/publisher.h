@@ -20,6 +20,7 @@
 	X(request, false)                                                                          \
 	X(task, false)                                                                             \
 	X(team_run, false)                                                                         \
+	X(gap, true)                                                                               \
 	X(barrier_round, true)
 
 /* NULL-ended lists: for selected threads, and for the others. */

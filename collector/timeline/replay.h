@@ -43,6 +43,7 @@ struct thread *threads_start(struct replay *replay, const struct event *event);
 void threads_name(const struct replay *replay, struct thread *thread, const char *name);
 /* Ends its wait, holds, tasks and regions as unfinished. Returns how many regions were open. */
 uint64_t threads_abandon_all(struct replay *replay, struct thread *thread, uint64_t time);
+void threads_end_gap(struct replay *replay, uint64_t time);
 void threads_pause(struct replay *replay, struct thread *thread, uint64_t time);
 void threads_resume(struct replay *replay, struct thread *thread, uint64_t time);
 void threads_end(struct replay *replay, struct thread *thread, uint64_t time, bool exited);

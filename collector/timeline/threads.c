@@ -1,6 +1,13 @@
 /* A thread's life in the replay: its start, its gaps and its end. */
 #include "timeline/replay.h"
 
+void threads_end_gap(struct replay *replay, uint64_t time)
+{
+	replay->totals->recorded_ns -= time - replay->live.gap_begin;
+	PUBLISH_TO(replay->publisher.gap, true, gap, replay->live.gap_begin, time);
+	replay->live.gap_begin = UINT64_MAX;
+}
+
 /* A gap is a time in which every live thread is paused. */
 static void track_gap(struct replay *replay, uint64_t time)
 {
@@ -9,8 +16,7 @@ static void track_gap(struct replay *replay, uint64_t time)
 	if (!in_gap && live && live == replay->live.paused_count) {
 		replay->live.gap_begin = time;
 	} else if (in_gap && live > replay->live.paused_count) {
-		replay->totals->recorded_ns -= time - replay->live.gap_begin;
-		replay->live.gap_begin = UINT64_MAX;
+		threads_end_gap(replay, time);
 	}
 }
 
@@ -158,7 +164,7 @@ void threads_end(struct replay *replay, struct thread *thread, uint64_t time, bo
 	}
 	info->idle_ns = MIN(excess(thread->idleness.idle_ns, thread->idleness.awake_ns),
 			    info->state_ns[STATE_BLOCKED] - info->blocked_ns[WAIT_NONE]);
-	background_decide(replay->background, info);
+	background_decide(replay->background, info, MIN(time, replay->live.gap_begin));
 	PUBLISH(thread, thread_end, info);
 
 	g_hash_table_remove(replay->live.by_id, GUINT_TO_POINTER(info->id));

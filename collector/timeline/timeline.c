@@ -225,8 +225,10 @@ static void end_window(struct replay *replay)
 		threads_end(replay, thread, totals->to, false);
 		thread_free(thread);
 	}
+	if (replay->live.gap_begin < totals->to)
+		threads_end_gap(replay, totals->to);
 	/* Until here, recorded_ns has only had the gaps taken from it. */
-	totals->recorded_ns += MIN(totals->to, replay->live.gap_begin) - totals->from;
+	totals->recorded_ns += totals->to - totals->from;
 }
 
 static void replay_init(struct replay *replay, const struct timeline_filter *filter)

@@ -159,6 +159,16 @@ struct timeline_thread {
 	struct allocator_delta allocator;
 };
 
+/* Its life in the window, less the pauses. */
+static inline uint64_t thread_recorded_ns(const struct timeline_thread *thread)
+{
+	uint64_t ns = 0;
+
+	for (int state = 0; state < STATE_COUNT; state++)
+		ns += thread->state_ns[state];
+	return ns;
+}
+
 /* A thread's spans come in order and tile its life, but may come after its waits and holds. */
 struct span {
 	const struct timeline_thread *thread;
@@ -405,6 +415,8 @@ struct timeline_observer {
 	void (*counted)(void *context, const struct counted *counted);
 	void (*transfer)(void *context, const struct transfer *transfer);
 	void (*request)(void *context, const struct request *request);
+	/* A time in which every live thread was paused. */
+	void (*gap)(void *context, uint64_t begin, uint64_t end);
 	uint64_t event_kinds; /* the EVENT_BIT of each kind that `event` wants; 0 for all */
 	bool all_threads;     /* also hears of the threads that are not `selected` */
 };

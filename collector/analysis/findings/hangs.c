@@ -31,7 +31,7 @@ static const struct last_wait *last_wait_of(const struct search *search,
 static bool only_ticks(const struct search *search, const struct thread_row *thread)
 {
 	return evidence_of_thread(search->evidence, thread->index)->timer_ns >=
-	       (thread->end - thread->start) / 10 * 9;
+	       thread->activity.lifetime_ns / 10 * 9;
 }
 
 static int compare_places(const struct search *search, const struct last_wait *a,

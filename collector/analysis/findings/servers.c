@@ -169,8 +169,7 @@ static bool has_queue(const struct search *search, const struct request_row *row
 
 	if (!seen->answers) {
 		double share = share_awaiting(search, row, thread);
-		double waiting = share * (double)row->total_ns /
-				 (double)MAX(row->last_end - row->first_begin, 1);
+		double waiting = share * (double)row->total_ns / row->period_ns;
 		return share >= LEAST_TAIL_SHARE &&
 		       waiting > WAITING_FOR_EACH * count_workers(search, row, thread);
 	}
@@ -181,7 +180,7 @@ static bool has_queue(const struct search *search, const struct request_row *row
 static void detect_saturation(struct search *search, const struct request_row *row)
 {
 	const struct thread_row *busiest = NULL;
-	double period = (double)MAX(row->last_end - row->first_begin, 1), most = SATURATED;
+	double period = row->period_ns, most = SATURATED;
 
 	for (guint i = 0; i < search->summary->threads->len; i++) {
 		const struct thread_row *thread = search->summary->threads->pdata[i];

@@ -3,6 +3,7 @@
  * each band of lengths, four to a power of two.
  */
 #include "analysis/summary/table.h"
+#include "timeline/gaps.h"
 
 #include <math.h>
 
@@ -34,6 +35,7 @@ struct open_row {
 struct requests {
 	struct summary *summary;
 	GHashTable *by_name[REQUEST_TASK + 1];
+	GArray *gaps;
 };
 
 #define SINGLE(row, i) (&g_array_index((row)->slowest, struct single_request, i))
@@ -142,6 +144,11 @@ static void on_request(void *context, const struct request *request)
 	}
 }
 
+static void on_gap(void *context, uint64_t begin, uint64_t end)
+{
+	gaps_add(((struct requests *)context)->gaps, begin, end);
+}
+
 static int largest_first(const void *left, const void *right)
 {
 	const struct request_part *a = left, *b = right;
@@ -210,10 +217,12 @@ static struct timeline_observer start(struct summary *summary)
 	struct requests *requests = g_new(struct requests, 1);
 
 	requests->summary = summary;
+	requests->gaps = gaps_new();
 	for (size_t i = 0; i < G_N_ELEMENTS(requests->by_name); i++)
 		requests->by_name[i] = g_hash_table_new(g_str_hash, g_str_equal);
 	summary->requests = g_ptr_array_new_with_free_func(row_free);
-	return (struct timeline_observer){.context = requests, .request = on_request};
+	return (struct timeline_observer){
+		.context = requests, .request = on_request, .gap = on_gap};
 }
 
 static void finish(void *context)
@@ -224,6 +233,9 @@ static void finish(void *context)
 	for (guint i = summary->requests->len; i-- > 0;) {
 		struct open_row *open = summary->requests->pdata[i];
 		uint64_t count = open->row.lengths.count;
+		uint64_t period_ns = gaps_recorded_between(requests->gaps, open->row.first_begin,
+							   open->row.last_end);
+		open->row.period_ns = (double)MAX(period_ns, 1);
 		open->row.parts = parts_of_slowest(summary, open->bands, count);
 		open->row.tail_parts = parts_of_slowest(summary, open->bands, (count + 99) / 100);
 		for (int band = 0; band < BANDS; band++)
@@ -237,13 +249,13 @@ static void finish(void *context)
 		g_clear_pointer(&summary->requests, rows_free);
 	for (size_t i = 0; i < G_N_ELEMENTS(requests->by_name); i++)
 		g_hash_table_unref(requests->by_name[i]);
+	g_array_unref(requests->gaps);
 	g_free(requests);
 }
 
 double summary_busy_share(const struct request_row *row, const struct thread_row *thread)
 {
-	return (double)(thread->activity.lifetime_ns - thread->activity.idle_ns) /
-	       (double)MAX(row->last_end - row->first_begin, 1);
+	return (double)(thread->activity.lifetime_ns - thread->activity.idle_ns) / row->period_ns;
 }
 
 const struct request_row *summary_served(const struct summary *summary)

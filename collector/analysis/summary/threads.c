@@ -71,8 +71,7 @@ static void on_end(void *context, const struct timeline_thread *thread)
 
 	memcpy(activity->state_ns, thread->state_ns, sizeof(activity->state_ns));
 	memcpy(activity->blocked_ns, thread->blocked_ns, sizeof(activity->blocked_ns));
-	for (int state = 0; state < STATE_COUNT; state++)
-		activity->lifetime_ns += thread->state_ns[state];
+	activity->lifetime_ns = thread_recorded_ns(thread);
 	activity->idle_ns = thread->idle_ns;
 	activity->states_estimated = thread->states_estimated;
 	activity->switches = thread->switches;

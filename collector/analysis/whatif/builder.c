@@ -4,6 +4,7 @@
 #include "analysis/whatif/machine.h"
 #include "base/numbers.h"
 #include "symbols/frames.h"
+#include "timeline/gaps.h"
 
 struct live_node {
 	uint32_t readers, waiting_writers;
@@ -414,6 +415,11 @@ static void on_request(void *context, const struct request *request)
 	}
 }
 
+static void on_gap(void *context, uint64_t begin, uint64_t end)
+{
+	gaps_add(((struct builder *)context)->drafts.gaps, begin, end);
+}
+
 struct timeline_observer builder_observer(struct builder *builder)
 {
 	return (struct timeline_observer){.context = builder,
@@ -427,6 +433,7 @@ struct timeline_observer builder_observer(struct builder *builder)
 					  .counted = on_counted,
 					  .transfer = on_transfer,
 					  .request = on_request,
+					  .gap = on_gap,
 					  .region_begin = on_region_begin,
 					  .region = on_region,
 					  .task_begin = on_task_begin,

@@ -10,6 +10,7 @@
 #include "analysis/whatif/strands.h"
 #include "base/numbers.h"
 #include "base/search.h"
+#include "timeline/gaps.h"
 
 enum {
 	SLOTS = 24
@@ -27,6 +28,7 @@ void drafts_init(struct drafts *drafts, struct trace *trace, const struct timeli
 		 size_t limit)
 {
 	*drafts = (struct drafts){.windows = g_array_new(false, false, sizeof(struct window_draft)),
+				  .gaps = gaps_new(),
 				  .limit = limit,
 				  .is_whole = trace_event_count(trace) <= limit};
 	timeline_window(trace, filter, &drafts->from, &drafts->to);
@@ -93,8 +95,30 @@ static int by_thread(const void *a, const void *b)
 			       ((const struct strand_draft *)b)->thread);
 }
 
+static void close_gaps(const GArray *gaps, uint64_t *time)
+{
+	*time = gaps_recorded_time(gaps, *time);
+}
+
+static void close_gaps_in_window(const GArray *gaps, struct window *window)
+{
+	close_gaps(gaps, &window->begin);
+	close_gaps(gaps, &window->end);
+	for (guint i = 0; i < window->steps->len; i++) {
+		struct step *step = window_step(window, i);
+		close_gaps(gaps, &step->begin);
+		close_gaps(gaps, &step->end);
+		if (step->kind == STEP_WAIT)
+			close_gaps(gaps, &step->wait.wake_time);
+	}
+	EACH_STRAND (strand, window)
+		for (guint i = 0; strand->samples && i < strand->samples->len; i++)
+			close_gaps(gaps,
+				   &g_array_index(strand->samples, struct graph_sample, i).time);
+}
+
 static struct window *finish_window(const struct graph *graph, struct window_draft *draft,
-				    uint64_t to)
+				    const GArray *gaps, uint64_t to)
 {
 	struct window *window = g_new(struct window, 1);
 	g_autoptr(GList) strands = g_list_sort(g_hash_table_get_values(draft->strands), by_thread);
@@ -105,8 +129,9 @@ static struct window *finish_window(const struct graph *graph, struct window_dra
 				  .steps = g_array_new(false, false, sizeof(struct step)),
 				  .strands = g_array_new(false, false, sizeof(struct strand)),
 				  .strand_of_thread = draft->strands};
-	window->weight = 1 + (double)excess(MIN(draft->stands_until, to), end) /
-				     (double)MAX(end - draft->begin, 1);
+	window->weight =
+		1 + (double)gaps_recorded_between(gaps, end, MIN(draft->stands_until, to)) /
+			    (double)MAX(gaps_recorded_between(gaps, draft->begin, end), 1);
 	for (GList *link = strands; link; link = link->next) {
 		struct strand_draft *strand = link->data;
 		const struct graph_thread *thread = graph_thread(graph, strand->thread);
@@ -118,20 +143,23 @@ static struct window *finish_window(const struct graph *graph, struct window_dra
 		g_free(strand);
 	}
 	window->begin = MIN(first, last);
-	window->wall_ns = (double)excess(last, first);
+	window->wall_ns = (double)gaps_recorded_between(gaps, first, last);
+	if (gaps->len)
+		close_gaps_in_window(gaps, window);
 	return window;
 }
 
 void drafts_finish(struct drafts *drafts, struct graph *graph, const struct timeline_totals *totals)
 {
-	double wall_ns = 0, gaps = (double)(totals->to - totals->from - totals->recorded_ns);
-
-	for (guint i = 0; i < drafts->windows->len; i++) {
-		struct window *window = finish_window(graph, DRAFT(drafts, i), totals->to);
-		wall_ns += window->wall_ns * window->weight;
-		g_ptr_array_add(graph->windows, window);
+	for (guint i = 0; i < drafts->windows->len; i++)
+		g_ptr_array_add(graph->windows,
+				finish_window(graph, DRAFT(drafts, i), drafts->gaps, totals->to));
+	for (guint i = 0; i < graph->threads->len; i++) {
+		struct graph_thread *thread = graph_thread(graph, i);
+		close_gaps(drafts->gaps, &thread->start);
+		close_gaps(drafts->gaps, &thread->end);
+		close_gaps(drafts->gaps, &thread->stop.time);
 	}
-	for (guint i = 0; wall_ns > gaps && i < graph->windows->len; i++)
-		((struct window *)graph->windows->pdata[i])->wall_ns *= 1 - gaps / wall_ns;
+	g_array_unref(drafts->gaps);
 	g_array_unref(drafts->windows);
 }

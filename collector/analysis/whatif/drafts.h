@@ -21,7 +21,7 @@ struct window_draft {
 };
 
 struct drafts {
-	GArray *windows;
+	GArray *windows, *gaps;
 	uint64_t from, to, slot_ns, next_opening;
 	size_t size, limit; /* in steps */
 	bool is_whole;

@@ -6,6 +6,7 @@
  *   consumer   ACQUIRE q   RELEASE q   WAIT ready (woken by producer at 8 ms)   ACQUIRE q   ...
  *
  * A run that is too large is kept as windows spread over it, each of which is simulated alone.
+ * Times leave out the pauses of the recording.
  */
 #pragma once
 

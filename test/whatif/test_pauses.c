@@ -1,0 +1,107 @@
+/* A pause in the recording changes no rate, finding or prediction of what was recorded. */
+#include "analysis/whatif/plan.h"
+#include "support/assertions.h"
+#include "support/stories.h"
+
+enum {
+	REQUESTS = 400,
+	CLIENTS = 4,
+};
+
+struct connection {
+	uint32_t in, out;
+};
+
+static void exchange(struct actor *server, uint64_t time, enum event_kind kind,
+		     struct connection on)
+{
+	struct event *event = script_event(server, time, kind);
+
+	event->call = kind == EVENT_SEND ? CALL_send : CALL_recv;
+	event->flags = FLAG_SERVING;
+	event->object = kind == EVENT_SEND ? on.out : on.in;
+	event->other = kind == EVENT_SEND ? on.in : on.out;
+	event->value = 1;
+}
+
+/* One thread answers a request every millisecond. The pause is half way through. */
+static void write_busy_server(double pause_ms)
+{
+	struct script *script = script_new();
+	struct actor *server = script_thread(script, 0, "server", NULL);
+	struct connection clients[CLIENTS];
+
+	for (int i = 0; i < CLIENTS; i++) {
+		clients[i].in = script_another_object(script, "to [::1]:80", OBJECT_SOCKET);
+		clients[i].out = script_another_object(script, "from [::1]:80", OBJECT_SOCKET);
+	}
+	if (pause_ms > 0)
+		script_gap(script, MS(REQUESTS / 2.0), MS(REQUESTS / 2.0 + pause_ms));
+	for (int i = 0; i < REQUESTS; i++) {
+		double begin = i + (i < REQUESTS / 2 ? 0 : pause_ms);
+		exchange(server, MS(begin + 0.01), EVENT_RECEIVE, clients[i % CLIENTS]);
+		exchange(server, MS(begin + 0.99), EVENT_SEND, clients[i % CLIENTS]);
+	}
+	script_write(script, MS(REQUESTS + pause_ms), "t.weft");
+}
+
+static void assert_busy_server(void)
+{
+	json_t *report = shell_json("$WEFT report --json t.weft");
+
+	cr_assert_float_eq(json_number_at(json_find(member(report, "requests"), "name", "[::1]:80"),
+					  "per_second"),
+			   1000, 1);
+	cr_assert_not_null(json_find(member(report, "findings"), "kind", "saturation"));
+	cr_assert_float_eq(json_number_at(whatif("--load 0.5"), "predicted_speedup"), 0.5, 0.02);
+}
+
+Test(pauses, a_server_without_one)
+{
+	write_busy_server(0);
+	assert_busy_server();
+}
+
+Test(pauses, a_server_that_was_mostly_paused)
+{
+	write_busy_server(5000);
+	assert_busy_server();
+}
+
+static void tick(struct actor *ticker, double begin, double end)
+{
+	for (int at = (int)begin; at < end; at += 10) {
+		script_hold(ticker, MS(at), MS(at + 0.1), "log_lock", "flush");
+		script_sleep(ticker, MS(at + 0.1), MS(at + 9.99), "tick");
+	}
+}
+
+Test(pauses, a_ticker_is_no_bottleneck)
+{
+	struct story story = story_begin(4);
+
+	script_gap(story.script, MS(500), MS(5500));
+	script_region(story.a, 0, MS(499.99), "work");
+	script_region(story.a, MS(5500.01), MS(6000), "work");
+	tick(story.b, 0, 500);
+	tick(story.b, 5501, 6000);
+	story_end(&story, 6000, 6001);
+	g_auto(Prediction) by_tickers_alone = story_predict(
+		&(struct change){.region = "work", .saving = 0.5},
+		(struct predictor_options){.without = ALL_INFERENCES & ~INFERENCE_BIT(BY_TICKERS)});
+	cr_assert_float_eq(by_tickers_alone.speedup, 2, 0.05, "%g", by_tickers_alone.speedup);
+}
+
+Test(pauses, a_ticker_hides_no_hang)
+{
+	struct story story = story_begin(4);
+
+	script_gap(story.script, 1, MS(5000));
+	script_wait(story.a, MS(5001), SCRIPT_NEVER, CALL_pthread_barrier_wait, "round",
+		    "step < a");
+	script_join(story.main, MS(5002), SCRIPT_NEVER, story.a);
+	tick(story.b, 5001, 8000);
+	script_write(story.script, MS(8001), "t.weft");
+	cr_assert_not_null(json_find(member(shell_json("$WEFT report --json t.weft"), "findings"),
+				     "kind", "hang"));
+}
