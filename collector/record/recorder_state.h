@@ -3,7 +3,7 @@
 
 #include "record/control/control_server.h"
 #include "record/control/triggers.h"
-#include "record/recorder.h"
+#include "record/recorder_options.h"
 #include "record/sources/looks.h"
 #include "record/sources/translate.h"
 

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "record/processes/attach.h"
+#include "record/recorder.h"
 #include "record/recorder_state.h"
 #include "record/sources/titles.h"
 
