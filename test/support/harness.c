@@ -84,12 +84,14 @@ static void assert_no_sanitizer_report(const char *command)
 
 enum {
 	SECONDS_ALLOWED = 120,
+	/* After those, timeout(1) gives the command five to clean up. */
+	SECONDS_TO_END = SECONDS_ALLOWED + 6,
 };
 
 /* Reads both outputs to their ends. A process that the command left behind may never end them. */
 static bool read_outputs(GPollFD outputs[2], GString *texts[2])
 {
-	gint64 deadline = g_get_monotonic_time() + SECONDS_ALLOWED * G_TIME_SPAN_SECOND;
+	gint64 deadline = g_get_monotonic_time() + SECONDS_TO_END * G_TIME_SPAN_SECOND;
 	char bytes[1 << 16];
 
 	while (outputs[0].fd >= 0 || outputs[1].fd >= 0) {
@@ -139,7 +141,7 @@ static struct outcome run(const char *command)
 	waitpid(leader, &status, 0);
 	assert_no_sanitizer_report(command);
 	cr_assert(has_ended, "%s\nor what it started did not end in %d s:\n%.2000s%.2000s", command,
-		  SECONDS_ALLOWED, texts[0]->str, texts[1]->str);
+		  SECONDS_TO_END, texts[0]->str, texts[1]->str);
 	return (struct outcome){WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
 				texts[0]->str, texts[1]->str};
 }
