@@ -50,7 +50,8 @@ static void drain_and_merge(struct recorder *recorder)
 		continue;
 	struct courtesy courtesy =
 		courtesy_begin(run_host(recorder->sink.run, 0)->usable_cpus,
-			       recorder->is_behind ? 0 : excess(now, recorder->drained_at));
+			       recorder->is_behind ? 0 : excess(now, recorder->drained_at),
+			       &recorder->session.header->doorbell, recorder->doorbell);
 	recorder->drained_at = now;
 	recorder->sink.round++;
 	uint64_t limit = slots_drain(recorder->slots, sources, now);

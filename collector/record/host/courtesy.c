@@ -5,20 +5,34 @@
 #include "ticks.h"
 
 #include <sched.h>
+#include <stdatomic.h>
 
-/* A thread that takes the core may keep it for a slice of the scheduler's, which is less. */
+/* A thread that takes the core may keep it for a slice of the scheduler's: about this long. */
 #define LONGEST_TURN MILLISECONDS(5)
 
 /* A ring calls for a round by the time it is half full, so it has room for as long again. */
-struct courtesy courtesy_begin(unsigned cores, uint64_t gathered_ns)
+struct courtesy courtesy_begin(unsigned cores, uint64_t gathered_ns,
+			       const _Atomic uint32_t *doorbell, uint32_t answered)
 {
-	return (struct courtesy){gathered_ns >= LONGEST_TURN ? gathered_ns / 4 : 0, cores};
+	return (struct courtesy){gathered_ns >= LONGEST_TURN ? gathered_ns / 4 : 0, cores,
+				 .doorbell = doorbell, .answered = answered};
+}
+
+static bool is_called(const struct courtesy *courtesy)
+{
+	/* Relaxed: it only has to change. */
+	return atomic_load_explicit(courtesy->doorbell, memory_order_relaxed) != courtesy->answered;
+}
+
+/* Each of them would have its turn first. One runnable thread is the collector's. */
+static bool threads_queue(const struct courtesy *courtesy)
+{
+	return machine_runnable_threads() > courtesy->cores + 1;
 }
 
 void courtesy_offer_core(struct courtesy *courtesy)
 {
-	/* Where threads other than ours queue for the cores, each would have its turn first. */
-	if (courtesy->steps == COURTESY_STEPS && machine_runnable_threads() > courtesy->cores + 1) {
+	if (is_called(courtesy) || (courtesy->steps == COURTESY_STEPS && threads_queue(courtesy))) {
 		courtesy->patience_ns = 0;
 		return;
 	}

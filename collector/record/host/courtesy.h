@@ -12,6 +12,8 @@ struct courtesy {
 	uint64_t patience_ns; /* how much longer it may be without its core */
 	unsigned cores;       /* that the program may use */
 	unsigned steps;
+	const _Atomic uint32_t *doorbell;
+	uint32_t answered; /* its value when the round began */
 };
 
 enum {
@@ -19,7 +21,8 @@ enum {
 };
 
 /* For a round that takes in what the rings have gathered over `gathered_ns`. */
-struct courtesy courtesy_begin(unsigned cores, uint64_t gathered_ns);
+struct courtesy courtesy_begin(unsigned cores, uint64_t gathered_ns,
+			       const _Atomic uint32_t *doorbell, uint32_t answered);
 void courtesy_offer_core(struct courtesy *courtesy);
 
 /* A step is about a tenth of a microsecond of work. */

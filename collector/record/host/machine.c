@@ -249,7 +249,9 @@ unsigned machine_runnable_threads(void)
 {
 	g_autofree char *load = machine_read("/proc/loadavg");
 	g_auto(GStrv) fields = g_strsplit(load ?: "", " ", 4);
+	unsigned count =
+		g_strv_length(fields) == 4 ? (unsigned)g_ascii_strtoull(fields[3], NULL, 10) : 0;
 
-	return g_strv_length(fields) == 4 ? (unsigned)g_ascii_strtoull(fields[3], NULL, 10)
-					  : UINT_MAX;
+	/* We are running, so a sandbox that says 0 does not know. */
+	return count ?: UINT_MAX;
 }

@@ -36,7 +36,7 @@ static inline bool may_be_coarse(const struct source *source, const struct recor
 
 /* Returns whether the source has more. */
 static bool take_until(struct sink *sink, const struct recording_clock *clock,
-		       struct source *source, uint64_t until)
+		       struct source *source, uint64_t until, struct courtesy *courtesy)
 {
 	const struct record *record = queue_peek(&source->queue);
 
@@ -49,6 +49,7 @@ static bool take_until(struct sink *sink, const struct recording_clock *clock,
 			sink->run->late_events++;
 		queue_pop(&source->queue, record);
 		source->take(source, record);
+		courtesy_step(courtesy);
 		record = peek(clock, source);
 	} while (record && source->next_time <= until);
 	source->complete_until = MAX(source->complete_until, sink->time);
@@ -79,13 +80,12 @@ void merge_sources(struct sink *sink, const struct recording_clock *clock, struc
 		uint64_t until = limit;
 		for (size_t child = 1; child <= 2 && child < heap.count; child++)
 			until = MIN(until, source_of(nodes[child])->next_time);
-		if (take_until(sink, clock, earliest, until)) {
+		if (take_until(sink, clock, earliest, until, &courtesy)) {
 			heap_update(&heap, &earliest->node, (double)earliest->next_time);
 		} else {
 			heap_remove(&heap, &earliest->node);
 			limit = limit_after_dry(earliest, limit);
 		}
-		courtesy_step(&courtesy);
 	}
 	sink->time = MAX(sink->time, limit);
 }
