@@ -251,6 +251,29 @@ GArray *change_find_pool(const struct summary *summary, const char *typed, GErro
 								     : NULL;
 }
 
+/* Unnamed threads all have the program's name, also a main thread that only waits for the rest. */
+static void drop_bystanders(const struct summary *summary, GArray *threads)
+{
+	const struct pool_row *workers = NULL;
+	guint kept = 0;
+
+	for (guint i = 0; i < threads->len; i++) {
+		const struct pool_row *pool =
+			summary_thread(summary, g_array_index(threads, uint32_t, i))->pool;
+		if (pool->thread_count > 1 &&
+		    (!workers || pool->most_running_ns > workers->most_running_ns))
+			workers = pool;
+	}
+	for (guint i = 0; i < threads->len; i++) {
+		const struct thread_row *thread =
+			summary_thread(summary, g_array_index(threads, uint32_t, i));
+		if (!workers ||
+		    thread->activity.state_ns[STATE_RUNNING] >= workers->least_running_ns)
+			g_array_index(threads, uint32_t, kept++) = thread->index;
+	}
+	g_array_set_size(threads, kept);
+}
+
 bool change_find_balance(const struct summary *summary, const char *typed, struct change *change,
 			 GError **error)
 {
@@ -265,6 +288,8 @@ bool change_find_balance(const struct summary *summary, const char *typed, struc
 	}
 	change->pool = change_find_pool(summary, typed, &no_pool);
 	change->balanced = change->pool != NULL;
+	if (change->pool)
+		drop_bystanders(summary, change->pool);
 	return change->balanced ||
 	       fail_usage(error, "%s; and %s", no_barrier->message, no_pool->message);
 }

@@ -153,6 +153,17 @@ Test(replay, futexes)
 	assert_speedup("--lock object --remove", 100 / 80.0);
 }
 
+Test(replay, a_main_thread_that_only_waits_gets_no_share_of_the_work)
+{
+	struct script *script = script_new();
+	struct story story = {script, script_thread(script, 0, "app", NULL)};
+
+	story.a = script_thread(script, 0, "app", story.main);
+	story.b = script_thread(script, 0, "app", story.main);
+	story_end(&story, 50, 100);
+	assert_speedup("--balance app", 100 / 75.0);
+}
+
 Test(replay, barriers)
 {
 	struct story story = story_begin(4);
