@@ -74,6 +74,12 @@ struct critical_path {
 	GArray *functions; /* struct path_function; NULL without samples */
 };
 
+/* What its shares are of. Never 0. */
+static inline uint64_t path_recorded_ns(const struct critical_path *path)
+{
+	return MAX(path->length_ns - path->activity_ns[PATH_PAUSED], 1);
+}
+
 struct path_finder;
 
 /* The path ends in a selected thread, and may pass through any. */

@@ -60,8 +60,7 @@ static double explained_share(const struct analysis *analysis)
 	uint64_t unknown_ns = 0;
 
 	if (!served)
-		return 1 - (double)path->activity_ns[PATH_UNKNOWN] /
-				   (double)(path->length_ns - path->activity_ns[PATH_PAUSED]);
+		return 1 - (double)path->activity_ns[PATH_UNKNOWN] / (double)path_recorded_ns(path);
 	for (guint i = 0; i < served->parts->len; i++) {
 		const struct request_part *part =
 			&g_array_index(served->parts, struct request_part, i);

@@ -21,6 +21,7 @@ struct parallelism_meter *parallelism_meter_new(struct trace *trace,
 	for (struct parallelism_slice slice = {.end = meter->from}; slice.end < to;) {
 		slice.begin = slice.end;
 		slice.end += MIN(meter->slice_ns, to - slice.begin);
+		slice.recorded_ns = slice.end - slice.begin;
 		g_array_append_val(meter->slices, slice);
 	}
 	return meter;
@@ -41,9 +42,20 @@ static void on_span(void *context, const struct span *span)
 	}
 }
 
+static void on_gap(void *context, uint64_t begin, uint64_t end)
+{
+	const GArray *slices = ((struct parallelism_meter *)context)->slices;
+
+	for (guint i = 0; i < slices->len; i++) {
+		struct parallelism_slice *slice =
+			&g_array_index(slices, struct parallelism_slice, i);
+		slice->recorded_ns -= excess(MIN(end, slice->end), MAX(begin, slice->begin));
+	}
+}
+
 struct timeline_observer parallelism_meter_observer(struct parallelism_meter *meter)
 {
-	return (struct timeline_observer){.context = meter, .span = on_span};
+	return (struct timeline_observer){.context = meter, .span = on_span, .gap = on_gap};
 }
 
 struct parallelism *parallelism_meter_finish(struct parallelism_meter *meter,

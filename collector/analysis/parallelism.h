@@ -3,9 +3,10 @@
 
 #include "timeline/timeline.h"
 
-/* Thread time within one slice. Divided by the slice's length, each is a number of threads. */
+/* Thread time within one slice. Divided by `recorded_ns`, each is a number of threads. */
 struct parallelism_slice {
 	uint64_t begin, end;
+	uint64_t recorded_ns; /* its length less the pauses */
 	uint64_t state_ns[STATE_COUNT];
 };
 

@@ -86,7 +86,7 @@ static void add_piece(struct survey *survey, const struct leg *leg, uint64_t beg
 	store_piece(survey->path, &(struct path_piece){held, end, leg->thread_index, activity,
 						       leg->held_lock, leg->holder_stack});
 	survey->path->activity_ns[activity] += end - begin;
-	if (leg->thread_index == NO_THREAD)
+	if (leg->thread_index == NO_THREAD || activity == PATH_PAUSED)
 		return;
 	struct path_thread *totals = &survey->threads[leg->thread_index].totals;
 	totals->ns += end - begin;

@@ -1,4 +1,5 @@
 #include "analysis/summary/table.h"
+#include "timeline/gaps.h"
 
 enum {
 	MOST_RIVALS = 256
@@ -20,6 +21,7 @@ struct summary *summary_with(struct trace *trace, const struct timeline_filter *
 		g_new(struct timeline_observer, own_count + other_count);
 
 	summary->trace = trace;
+	summary->gaps = gaps_new();
 	summary->tables = g_new0(struct summary_tables, 1);
 	summary->tables->names = g_string_chunk_new(4096);
 	summary->tables->site_by_stack = g_hash_table_new(NULL, NULL);
@@ -69,6 +71,7 @@ void summary_free(struct summary *summary)
 	};
 	for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
 		rows_free(all[i]);
+	g_array_unref(summary->gaps);
 	g_free(summary->activity.counters);
 	g_string_chunk_free(summary->tables->names);
 	g_hash_table_unref(summary->tables->site_by_stack);

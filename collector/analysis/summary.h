@@ -49,7 +49,7 @@ struct thread_row {
 	const char *name;
 	uint32_t entry_stack;
 	uint32_t first_stack; /* the first whole one at which it was sampled or waited, or 0 */
-	uint64_t start, end;
+	uint64_t start, end, seen_until;
 	bool exited;
 	const struct pool_row *pool; /* NULL if it is not selected */
 	struct activity activity;
@@ -221,6 +221,7 @@ enum {
 struct summary {
 	struct trace *trace;
 	struct timeline_totals totals;
+	GArray *gaps;                   /* see timeline/gaps.h */
 	struct activity activity;       /* of all selected threads */
 	GPtrArray *all_threads;         /* thread_row, by index, selected or not */
 	GPtrArray *threads;             /* thread_row, in order of start */

@@ -307,14 +307,14 @@ static bool is_busy(const struct habits *habits, uint64_t life)
 
 static struct timeline_stop decide(struct background_tracker *tracker,
 				   const struct timeline_thread *thread,
-				   const struct habits *habits, uint64_t seen_until)
+				   const struct habits *habits)
 {
 	const struct stop *stop = &stops_of(tracker, thread->process)->latest;
 
 	if (!stop->time)
 		stop = &habits->joiner;
 	uint64_t life = thread_recorded_ns(thread);
-	uint64_t lag = gaps_recorded_between(tracker->gaps, stop->time, seen_until);
+	uint64_t lag = gaps_recorded_between(tracker->gaps, stop->time, thread->end);
 	bool ticker =
 		(ticks(habits, life) || is_housekeeper(thread, habits)) && !habits->waits_for_good;
 	enum thread_work work = ticker                  ? WORK_TICKS
@@ -322,7 +322,7 @@ static struct timeline_stop decide(struct background_tracker *tracker,
 							: WORK_FIXED;
 	const struct timeline_stop fixed = {WORK_FIXED, NO_THREAD};
 
-	if (!thread->exited)
+	if (!thread_was_seen_to_exit(thread))
 		return ticker && habits->timer_ns >= life / 2
 			       ? (struct timeline_stop){work, NO_THREAD}
 			       : fixed;
@@ -337,14 +337,13 @@ static struct timeline_stop decide(struct background_tracker *tracker,
 	return fixed;
 }
 
-void background_decide(struct background_tracker *tracker, struct timeline_thread *thread,
-		       uint64_t seen_until)
+void background_decide(struct background_tracker *tracker, struct timeline_thread *thread)
 {
 	struct habits *habits = habits_of(tracker, thread->index);
 
-	note_exchange(tracker, thread, seen_until, false);
+	note_exchange(tracker, thread, thread->seen_until, false);
 	thread->stop = thread->is_main ? (struct timeline_stop){WORK_FIXED, NO_THREAD}
-				       : decide(tracker, thread, habits, seen_until);
+				       : decide(tracker, thread, habits);
 	/* A helper that idled until now stops nobody. */
 	bool worked = habits->cpu_ns >= thread_recorded_ns(thread) / OVERRUN_PART;
 	if (thread->is_main ||

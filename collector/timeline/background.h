@@ -9,9 +9,5 @@ struct background_tracker *background_new(const struct definitions *definitions)
 void background_free(struct background_tracker *tracker);
 /* It follows the same replay as any observer. */
 struct timeline_observer background_observer(struct background_tracker *tracker);
-/*
- * Sets its `stop`, just before the thread's end is published. `seen_until` is that end, or
- * the start of the pause in which it lies.
- */
-void background_decide(struct background_tracker *tracker, struct timeline_thread *thread,
-		       uint64_t seen_until);
+/* Sets its `stop`, just before the thread's end is published. */
+void background_decide(struct background_tracker *tracker, struct timeline_thread *thread);

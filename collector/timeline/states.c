@@ -53,6 +53,8 @@ static void close_segment(struct thread *thread, const struct segment *segment, 
 		return;
 	if (thread->states.guessing && end - segment->begin >= NOTABLE_GUESS_NS)
 		thread->info.states_estimated = thread->usage.lossy = true;
+	if (thread->states.guessing && thread->info.guessed_ns != UNMEASURED)
+		thread->info.guessed_ns += end - segment->begin;
 	thread->states.wait_changed = false;
 	off_cpu_add(&thread->off_cpu, segment, !LIST_EMPTY(&thread->holds));
 	usage_add_segment(thread, segment);
@@ -143,6 +145,7 @@ void states_switch_out(struct thread *thread, const struct event *event)
 void states_switches_lost(struct thread *thread, uint64_t time)
 {
 	thread->usage.lossy = thread->info.states_estimated = true;
+	thread->info.guessed_ns = UNMEASURED;
 	if (thread->states.guessing || thread->states.now != STATE_RUNNING || !thread->waiting)
 		return;
 	/* The record of its going to sleep may be among those lost. */

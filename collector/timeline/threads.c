@@ -128,7 +128,9 @@ void threads_pause(struct replay *replay, struct thread *thread, uint64_t time)
 	threads_abandon_all(replay, thread, time);
 	usage_flush(thread, true);
 	readings_close(thread, false);
+	replay->totals->cut_requests += requests_open_since(&replay->requests, time);
 	requests_note_gap(&replay->requests);
+	thread->info.seen_until = time;
 	thread->paused = true;
 	replay->live.paused_count++;
 	track_gap(replay, time);
@@ -155,6 +157,7 @@ void threads_end(struct replay *replay, struct thread *thread, uint64_t time, bo
 	if (thread->paused) {
 		replay->live.paused_count--;
 	} else {
+		info->seen_until = time;
 		if (exited)
 			holds_orphan(thread);
 		uint64_t unclosed = threads_abandon_all(replay, thread, time);
@@ -164,7 +167,7 @@ void threads_end(struct replay *replay, struct thread *thread, uint64_t time, bo
 	}
 	info->idle_ns = MIN(excess(thread->idleness.idle_ns, thread->idleness.awake_ns),
 			    info->state_ns[STATE_BLOCKED] - info->blocked_ns[WAIT_NONE]);
-	background_decide(replay->background, info, MIN(time, replay->live.gap_begin));
+	background_decide(replay->background, info);
 	PUBLISH(thread, thread_end, info);
 
 	g_hash_table_remove(replay->live.by_id, GUINT_TO_POINTER(info->id));

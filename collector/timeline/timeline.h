@@ -147,17 +147,24 @@ struct timeline_thread {
 	uint64_t created_at;
 	/* The rest is final at `thread_end`. Paused time is in none of it. */
 	uint64_t end;
-	bool exited;        /* rather than outliving the window */
-	bool ended_by_exit; /* its main thread's exit cut it short */
+	uint64_t seen_until; /* that, or the start of the pause in which it ended */
+	bool exited;         /* rather than outliving the window */
+	bool ended_by_exit;  /* its main thread's exit cut it short */
 	struct timeline_stop stop;
 	uint64_t state_ns[STATE_COUNT];        /* the sums of its spans; together, its lifetime */
 	uint64_t blocked_ns[WAIT_CLASS_COUNT]; /* state_ns[STATE_BLOCKED], split */
 	uint64_t idle_ns;                      /* the part of that in idle waits */
 	bool states_estimated;                 /* there were no switch records, or some were lost */
+	uint64_t guessed_ns;                   /* for so long; UNMEASURED where some were lost */
 	uint64_t switches, migrations;         /* or UNMEASURED */
 	const struct counter_delta *counters;
 	struct allocator_delta allocator;
 };
+
+static inline bool thread_was_seen_to_exit(const struct timeline_thread *thread)
+{
+	return thread->exited && thread->seen_until == thread->end;
+}
 
 /* Its life in the window, less the pauses. */
 static inline uint64_t thread_recorded_ns(const struct timeline_thread *thread)
@@ -430,6 +437,7 @@ struct timeline_totals {
 	 */
 	uint64_t judged_ns, agreeing_ns;
 	uint64_t unanswered; /* requests that were open for the last half of the window, or more */
+	uint64_t cut_requests; /* that were open when a pause began */
 	uint64_t unclosed_regions, surplus_region_ends;
 	uint32_t thread_count, selected_count;
 };

@@ -1,3 +1,4 @@
+#include "base/numbers.h"
 #include "trace/definition_codec.h"
 #include "trace/reader.h"
 #include "trace/run_codec.h"
@@ -188,6 +189,22 @@ uint64_t trace_end_time(const struct trace *trace)
 uint64_t trace_event_count(const struct trace *trace)
 {
 	return blocks_count_events(trace->layout.blocks);
+}
+
+uint64_t trace_events_before(const struct trace *trace, uint64_t time)
+{
+	uint64_t count = 0;
+
+	for (size_t i = 0; i < trace->layout.blocks->len; i++) {
+		const struct block_header *header = &block_at(trace->layout.blocks, i)->header;
+		if (header->kind != BLOCK_EVENTS || header->first_time >= time)
+			continue;
+		count += time > header->last_time
+				 ? header->count
+				 : part_of(header->count, time - header->first_time,
+					   header->last_time - header->first_time);
+	}
+	return count;
 }
 
 bool trace_ignores_threads(const struct trace *trace)

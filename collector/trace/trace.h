@@ -22,6 +22,8 @@ const struct definitions *trace_definitions(const struct trace *trace);
 uint64_t trace_start_time(const struct trace *trace);
 uint64_t trace_end_time(const struct trace *trace);
 uint64_t trace_event_count(const struct trace *trace);
+/* An estimate from the index, which takes each block's events as evenly spread. */
+uint64_t trace_events_before(const struct trace *trace, uint64_t time);
 /* Whether any thread may have a THREAD_IGNORE. It reads no events. */
 bool trace_ignores_threads(const struct trace *trace);
 /*

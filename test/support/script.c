@@ -348,7 +348,8 @@ void script_samples(struct actor *actor, uint64_t begin, uint64_t end, uint64_t 
 void script_gap(struct script *script, uint64_t begin, uint64_t end)
 {
 	add_event(script, begin, EVENT_PAUSE);
-	add_event(script, end, EVENT_RESUME);
+	if (end != SCRIPT_NEVER)
+		add_event(script, end, EVENT_RESUME);
 }
 
 static void define_frame(struct trace_writer *writer, uint32_t id, const char *text)

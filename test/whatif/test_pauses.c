@@ -105,3 +105,81 @@ Test(pauses, a_ticker_hides_no_hang)
 	cr_assert_not_null(json_find(member(shell_json("$WEFT report --json t.weft"), "findings"),
 				     "kind", "hang"));
 }
+
+static json_t *findings(void)
+{
+	return member(shell_json("$WEFT report --json t.weft"), "findings");
+}
+
+Test(pauses, a_thread_that_ends_unseen_was_not_told_to_stop)
+{
+	struct story story = story_begin(4);
+
+	script_gap(story.script, MS(500), MS(9000));
+	script_region(story.a, 0, MS(499.99), "short");
+	story_end(&story, 1000, 2000);
+	assert_speedup("--region short --faster 50", 1);
+	cr_assert(
+		has_warning(whatif("--region short --faster 50"), "ends before the program does"));
+}
+
+Test(pauses, windows_are_spread_over_what_was_recorded)
+{
+	struct script *script = script_new();
+	struct actor *main = script_thread(script, 0, "main", NULL);
+
+	script_gap(script, 1, MS(60000));
+	for (int i = 0; i < 200000; i++)
+		script_region(main, MS(60000 + i * 0.01), MS(60000 + (i + 1) * 0.01),
+			      i < 100000 ? "first" : "second");
+	script_exit(main, MS(62000));
+	script_write(script, MS(62000), "t.weft");
+	g_auto(Prediction) halved =
+		story_predict(&(struct change){.region = "second", .saving = 0.5},
+			      (struct predictor_options){.step_limit = 24000});
+	cr_assert(has_caveat(halved.assumptions, CAVEAT_WINDOWS));
+	cr_assert_float_eq(halved.speedup, 4 / 3.0, 0.12, "%g", halved.speedup);
+}
+
+Test(pauses, a_hang_is_measured_across_them_and_up_to_the_last)
+{
+	struct story story = story_begin(4);
+	struct actor *all[] = {story.main, story.a, story.b};
+
+	script_gap(story.script, MS(200), MS(1000));
+	script_gap(story.script, MS(1200), SCRIPT_NEVER);
+	for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
+		script_wait(all[i], 0, SCRIPT_NEVER, CALL_pthread_barrier_wait, "round", "step");
+	script_write(story.script, MS(5000), "t.weft");
+	cr_assert_not_null(strstr(json_dumps(json_find(findings(), "kind", "hang"), 0), "400 ms"));
+}
+
+Test(pauses, shares_are_of_the_recorded_time)
+{
+	struct script *script = script_new();
+	struct actor *main = script_thread(script, 0, "main", NULL);
+
+	script_gap(script, MS(150), MS(3850));
+	script_event(main, MS(3850), EVENT_SWITCH_IN);
+	script_exit(main, MS(4000));
+	script_write(script, MS(4000), "t.weft");
+	json_t *slices =
+		member(member(shell_json("$WEFT report --json t.weft"), "parallelism"), "slices");
+	cr_assert_float_eq(json_number_at(json_array_get(slices, 1), "running"), 1, 0.001);
+	cr_assert(json_is_null(json_object_get(json_array_get(slices, 2), "running")));
+	cr_assert_not_null(strstr(shell_ok("$WEFT report t.weft"), "running 100%"));
+}
+
+Test(pauses, requests_that_one_cuts_are_owned_up_to)
+{
+	struct script *script = script_new();
+	struct actor *server = script_thread(script, 0, "server", NULL);
+	struct connection client = {script_object(script, "to [::1]:80", OBJECT_SOCKET),
+				    script_object(script, "from [::1]:80", OBJECT_SOCKET)};
+
+	exchange(server, MS(1), EVENT_RECEIVE, client);
+	script_gap(script, MS(10), MS(20));
+	script_write(script, MS(30), "t.weft");
+	cr_assert_not_null(
+		strstr(shell_ok("$WEFT report t.weft 2>&1"), "Requests cut by a pause: 1."));
+}

@@ -124,13 +124,20 @@ static void on_wait(void *context, const struct wait *wait)
 		wait->waker_index != NO_THREAD && wait->class != WAIT_JOIN && !is_for_object(wait);
 
 	stop_waiting(evidence, index);
-	if (could_hang(wait))
-		evidence_thread_at(evidence, index)->last_wait =
-			(struct last_wait){{wait->begin, wait->end, index},
-					   wait->call,
-					   wait->class,
-					   wait->stack,
-					   wait->idle};
+	if (could_hang(wait)) {
+		struct last_wait *last = &evidence_thread_at(evidence, index)->last_wait;
+		/* A pause cuts one wait into pieces. */
+		bool goes_on =
+			wait->carried && last->call == wait->call && last->stack == wait->stack;
+		*last = (struct last_wait){
+			{goes_on ? last->instance.begin : wait->begin, wait->end, index},
+			wait->call,
+			wait->class,
+			wait->stack,
+			wait->idle};
+	} else {
+		evidence_thread_at(evidence, index)->last_wait.call = CALL_none;
+	}
 	if (handed) {
 		evidence_thread_at(evidence, wait->waker_index)->handovers++;
 		evidence_thread_at(evidence, wait->waker_index)->last_handover = wait->wake_time;

@@ -49,7 +49,7 @@ static bool leaves_cores_idle(const struct search *search, double could_run)
 
 	/* Nor is it known to be the others' cause, if most of the path has none. */
 	return could_run >= 1.9 &&
-	       search->path->activity_ns[PATH_UNKNOWN] <= search->path->length_ns / 2 &&
+	       search->path->activity_ns[PATH_UNKNOWN] <= path_recorded_ns(search->path) / 2 &&
 	       !search->baseline->serves &&
 	       work <= (1 - LEAST_SERIAL_SHARE / 2) * could_run * search->baseline->simulated_ns;
 }
@@ -158,7 +158,7 @@ static void detect_slowest_thread(struct search *search)
 		&g_array_index(search->path->threads, struct path_thread, 0);
 	const struct thread_row *thread = summary_thread(search->summary, top->thread_index);
 	double share = (double)(top->activity_ns[PATH_RUNNING] + top->activity_ns[PATH_PREEMPTED]) /
-		       (double)search->path->length_ns;
+		       (double)path_recorded_ns(search->path);
 
 	if (!thread || share < 0.5)
 		return;

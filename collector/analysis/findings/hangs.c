@@ -3,6 +3,7 @@
  * Unlike a deadlock, that needs no owner: it is also seen on semaphores, futexes and conditions.
  */
 #include "analysis/findings/detector.h"
+#include "timeline/gaps.h"
 
 #include <string.h>
 
@@ -18,13 +19,13 @@ struct standstill {
 	bool has_ticker, has_work;
 };
 
-/* One that ends before its thread does was only cut by a gap in the recording. */
+/* One that ends while its thread is still to be seen was only cut by a pause. */
 static const struct last_wait *last_wait_of(const struct search *search,
 					    const struct thread_row *thread)
 {
 	const struct last_wait *wait =
 		&evidence_of_thread(search->evidence, thread->index)->last_wait;
-	return wait->call != CALL_none && wait->instance.end >= thread->end ? wait : NULL;
+	return wait->call != CALL_none && wait->instance.end >= thread->seen_until ? wait : NULL;
 }
 
 /* One that lives on timers gets the others nowhere, once it has stopped waking them. */
@@ -64,6 +65,11 @@ static void count_places(const struct search *search, const GPtrArray *waits,
 	}
 }
 
+static uint64_t length_of(const struct search *search, const struct standstill *standstill)
+{
+	return gaps_recorded_between(search->summary->gaps, standstill->since, standstill->end);
+}
+
 static void add_hang(struct search *search, const struct standstill *standstill)
 {
 	const GPtrArray *threads = search->summary->all_threads;
@@ -82,7 +88,7 @@ static void add_hang(struct search *search, const struct standstill *standstill)
 	struct finding *finding =
 		suspect_add(search, FINDING_HANG, name, first->stack, first->instance);
 	finding->burden = NEEDS_NOTHING;
-	finding->hang = (struct hang_details){.ns = standstill->end - standstill->since,
+	finding->hang = (struct hang_details){.ns = length_of(search, standstill),
 					      .thread_count = waits->len,
 					      .beside_tickers = standstill->has_ticker};
 	count_places(search, waits, finding->hang.places);
@@ -96,6 +102,11 @@ uint64_t detect_hangs(struct search *search)
 
 	/* At the end of a window, the waits may have been about to end. */
 	if (summary->totals.to < trace_end_time(summary->trace))
+		return 0;
+	/* So they were, if the program went on to finish in a pause. */
+	if (trace_run(summary->trace)->ending == ENDING_EXIT &&
+	    !gaps_recorded_between(summary->gaps, excess(summary->totals.to, 1),
+				   summary->totals.to))
 		return 0;
 	for (guint i = 0; i < summary->all_threads->len; i++) {
 		const struct thread_row *thread = summary->all_threads->pdata[i];
@@ -122,10 +133,10 @@ uint64_t detect_hangs(struct search *search)
 		const struct standstill *process = link->data;
 		if (process->waiting < least_threads ||
 		    (process->has_ticker && !process->has_work) ||
-		    process->end - process->since < LEAST_HANG_NS)
+		    length_of(search, process) < LEAST_HANG_NS)
 			continue;
 		add_hang(search, process);
-		longest = MAX(longest, process->end - process->since);
+		longest = MAX(longest, length_of(search, process));
 		found++;
 	}
 	return longest;

@@ -41,11 +41,6 @@ static bool *objects_of(const struct search *search, const struct lock_row *lock
 	return objects;
 }
 
-static uint64_t recorded_length(const struct critical_path *path)
-{
-	return MAX(path->length_ns - path->activity_ns[PATH_PAUSED], 1);
-}
-
 static double path_share(const struct search *search, const bool *objects, bool contended)
 {
 	uint64_t ns = 0;
@@ -55,7 +50,7 @@ static double path_share(const struct search *search, const bool *objects, bool 
 		if (objects[lock->object])
 			ns += contended ? lock->contended_ns : lock->ns;
 	}
-	return ns ? MIN((double)ns / (double)recorded_length(search->path), 1) : 0;
+	return ns ? MIN((double)ns / (double)path_recorded_ns(search->path), 1) : 0;
 }
 
 /* The part of that in which `function` had taken the lock. */
@@ -73,7 +68,7 @@ static double path_share_of(const struct search *search, const bool *objects, co
 				ns += holder->ns;
 		}
 	}
-	return (double)ns / (double)recorded_length(search->path);
+	return (double)ns / (double)path_recorded_ns(search->path);
 }
 
 /* The function below the holder's own in which most of the holding goes by, if there is one. */

@@ -35,7 +35,6 @@ struct open_row {
 struct requests {
 	struct summary *summary;
 	GHashTable *by_name[REQUEST_TASK + 1];
-	GArray *gaps;
 };
 
 #define SINGLE(row, i) (&g_array_index((row)->slowest, struct single_request, i))
@@ -144,11 +143,6 @@ static void on_request(void *context, const struct request *request)
 	}
 }
 
-static void on_gap(void *context, uint64_t begin, uint64_t end)
-{
-	gaps_add(((struct requests *)context)->gaps, begin, end);
-}
-
 static int largest_first(const void *left, const void *right)
 {
 	const struct request_part *a = left, *b = right;
@@ -217,12 +211,10 @@ static struct timeline_observer start(struct summary *summary)
 	struct requests *requests = g_new(struct requests, 1);
 
 	requests->summary = summary;
-	requests->gaps = gaps_new();
 	for (size_t i = 0; i < G_N_ELEMENTS(requests->by_name); i++)
 		requests->by_name[i] = g_hash_table_new(g_str_hash, g_str_equal);
 	summary->requests = g_ptr_array_new_with_free_func(row_free);
-	return (struct timeline_observer){
-		.context = requests, .request = on_request, .gap = on_gap};
+	return (struct timeline_observer){.context = requests, .request = on_request};
 }
 
 static void finish(void *context)
@@ -233,7 +225,7 @@ static void finish(void *context)
 	for (guint i = summary->requests->len; i-- > 0;) {
 		struct open_row *open = summary->requests->pdata[i];
 		uint64_t count = open->row.lengths.count;
-		uint64_t period_ns = gaps_recorded_between(requests->gaps, open->row.first_begin,
+		uint64_t period_ns = gaps_recorded_between(summary->gaps, open->row.first_begin,
 							   open->row.last_end);
 		open->row.period_ns = (double)MAX(period_ns, 1);
 		open->row.parts = parts_of_slowest(summary, open->bands, count);
@@ -249,7 +241,6 @@ static void finish(void *context)
 		g_clear_pointer(&summary->requests, rows_free);
 	for (size_t i = 0; i < G_N_ELEMENTS(requests->by_name); i++)
 		g_hash_table_unref(requests->by_name[i]);
-	g_array_unref(requests->gaps);
 	g_free(requests);
 }
 

@@ -1,4 +1,5 @@
 #include "analysis/summary/table.h"
+#include "timeline/gaps.h"
 
 static void thread_row_free(void *pointer)
 {
@@ -54,6 +55,11 @@ static void on_span(void *context, const struct span *span)
 		row->activity.idle_by_class[span->wait_class] += span->end - span->begin;
 }
 
+static void on_gap(void *context, uint64_t begin, uint64_t end)
+{
+	gaps_add(((struct summary *)context)->gaps, begin, end);
+}
+
 static void on_end(void *context, const struct timeline_thread *thread)
 {
 	struct summary *summary = context;
@@ -66,6 +72,7 @@ static void on_end(void *context, const struct timeline_thread *thread)
 	row->name = thread->name;
 	row->entry_stack = thread->entry_stack;
 	row->start = thread->start;
+	row->seen_until = thread->seen_until;
 	row->end = thread->end;
 	row->exited = thread->exited;
 
@@ -92,7 +99,8 @@ static struct timeline_observer start(struct summary *summary)
 					  .event_kinds = EVENT_BIT(EVENT_SAMPLE),
 					  .wait = on_wait,
 					  .span = on_span,
-					  .thread_end = on_end};
+					  .thread_end = on_end,
+					  .gap = on_gap};
 }
 
 static int by_index(const void *left, const void *right)

@@ -11,6 +11,15 @@ static void warn_of(GPtrArray *warnings, uint64_t count, const char *what, const
 	g_ptr_array_add(warnings, g_strdup_printf("%s: %s. %s", what, number, advice));
 }
 
+static uint64_t count_requests(const struct summary *summary)
+{
+	uint64_t count = 0;
+
+	for (guint i = 0; summary->requests && i < summary->requests->len; i++)
+		count += ((const struct request_row *)summary->requests->pdata[i])->lengths.count;
+	return count;
+}
+
 GPtrArray *summary_warnings(const struct summary *summary)
 {
 	const struct timeline_totals *totals = &summary->totals;
@@ -39,5 +48,10 @@ GPtrArray *summary_warnings(const struct summary *summary)
 	}
 	warn_of(warnings, totals->unanswered, "Requests with no answer",
 		"They were open for over half of this time, up to its end, and are in no figure.");
+	/* Fewer could not move the p99. */
+	if (totals->cut_requests * 100 >= count_requests(summary))
+		warn_of(warnings, totals->cut_requests, "Requests cut by a pause",
+			"They are in no figure, and the slowest are the likeliest to be cut, so "
+			"rates and times may be too low. Record for longer at a time.");
 	return warnings;
 }

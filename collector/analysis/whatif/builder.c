@@ -101,12 +101,14 @@ static void on_thread_end(void *context, const struct timeline_thread *thread)
 
 	ended->name = thread->name;
 	ended->end = thread->end;
-	ended->exited = thread->exited;
+	ended->exited = thread_was_seen_to_exit(thread);
 	ended->ended_by_exit = thread->ended_by_exit;
 	ended->stop = thread->stop;
 	graph->interrupted |= !thread->exited;
 	graph->running_ns += thread->state_ns[STATE_RUNNING];
-	graph->unplaced_ns += thread->states_estimated ? thread->state_ns[STATE_PREEMPTED] : 0;
+	graph->unplaced_ns += thread->states_estimated
+				      ? MIN(thread->state_ns[STATE_PREEMPTED], thread->guessed_ns)
+				      : 0;
 	machine_note_end(builder->meter);
 }
 
@@ -417,7 +419,10 @@ static void on_request(void *context, const struct request *request)
 
 static void on_gap(void *context, uint64_t begin, uint64_t end)
 {
-	gaps_add(((struct builder *)context)->drafts.gaps, begin, end);
+	struct builder *builder = context;
+
+	gaps_add(builder->drafts.gaps, begin, end);
+	builder->graph->interrupted |= end == builder->drafts.to;
 }
 
 struct timeline_observer builder_observer(struct builder *builder)

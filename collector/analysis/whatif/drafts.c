@@ -1,6 +1,6 @@
 /*
- * A large run is cut into equal slots, and each may fill its part of the limit. A window that has
- * done so closes, and stands for the rest of its slot too:
+ * A large run is cut into slots, and each may fill its part of the limit. A window that has done
+ * so closes, and stands for the rest of its slot too:
  *
  *   slots     |  dense  |  dense  | sparse  | sparse  |
  *   windows   [--]      [--]      [-------------------]
@@ -12,16 +12,32 @@
 #include "base/search.h"
 #include "timeline/gaps.h"
 
-enum {
-	SLOTS = 24
-};
-
 #define DRAFT(drafts, i) (&g_array_index((drafts)->windows, struct window_draft, i))
 
 static void open_window(struct drafts *drafts, uint64_t time)
 {
 	struct window_draft window = {time, UINT64_MAX, 0, g_hash_table_new(NULL, NULL)};
 	g_array_append_val(drafts->windows, window);
+}
+
+/* Half by time and half by events, so that a burst in a long silence or pause gets many. */
+static void cut_slots(struct drafts *drafts, const struct trace *trace)
+{
+	uint64_t length = drafts->to - drafts->from + 1;
+	uint64_t before = trace_events_before(trace, drafts->from);
+	double events = (double)MAX(trace_events_before(trace, drafts->to + 1) - before, 1);
+
+	for (unsigned slot = 1; slot < DRAFT_SLOTS; slot++)
+		drafts->slot_ends[slot - 1] =
+			drafts->from +
+			FIRST_WHERE(ns, length,
+				    (double)ns / (double)length +
+						    (double)(trace_events_before(
+								     trace, drafts->from + ns) -
+							     before) /
+							    events >=
+					    2.0 * slot / DRAFT_SLOTS);
+	drafts->slot_ends[DRAFT_SLOTS - 1] = drafts->from + length;
 }
 
 void drafts_init(struct drafts *drafts, struct trace *trace, const struct timeline_filter *filter,
@@ -32,7 +48,8 @@ void drafts_init(struct drafts *drafts, struct trace *trace, const struct timeli
 				  .limit = limit,
 				  .is_whole = trace_event_count(trace) <= limit};
 	timeline_window(trace, filter, &drafts->from, &drafts->to);
-	drafts->slot_ns = (drafts->to - drafts->from) / SLOTS + 1;
+	if (!drafts->is_whole)
+		cut_slots(drafts, trace);
 	open_window(drafts, drafts->from);
 }
 
@@ -55,17 +72,19 @@ struct strand_draft *drafts_now(struct drafts *drafts, uint32_t thread, uint64_t
 {
 	if (now < drafts->next_opening)
 		return NULL;
-	uint64_t slots = excess(now, drafts->from) / drafts->slot_ns + 1;
+	while (drafts->slot + 1 < DRAFT_SLOTS && now >= drafts->slot_ends[drafts->slot])
+		drafts->slot++;
+	size_t slots = drafts->slot + 1;
 	struct window_draft *last = DRAFT(drafts, drafts->windows->len - 1);
 
 	if (last->end != UINT64_MAX) {
 		/* What came late for earlier windows must not starve this one. */
-		drafts->size = MIN(drafts->size, drafts->limit * (slots - 1) / SLOTS);
+		drafts->size = MIN(drafts->size, drafts->limit * (slots - 1) / DRAFT_SLOTS);
 		open_window(drafts, drafts->next_opening);
-	} else if (!drafts->is_whole && drafts->size > drafts->limit * slots / SLOTS &&
+	} else if (!drafts->is_whole && drafts->size > drafts->limit * slots / DRAFT_SLOTS &&
 		   now > last->begin) {
 		last->end = now;
-		last->stands_until = drafts->next_opening = drafts->from + slots * drafts->slot_ns;
+		last->stands_until = drafts->next_opening = drafts->slot_ends[drafts->slot];
 		return NULL;
 	}
 	return drafts_strand(drafts, DRAFT(drafts, drafts->windows->len - 1), thread);

@@ -3,6 +3,10 @@
 
 #include "analysis/whatif/graph.h"
 
+enum {
+	DRAFT_SLOTS = 24
+};
+
 /* A span that is no wait for a core. */
 struct stretch {
 	uint64_t begin, end;
@@ -22,7 +26,9 @@ struct window_draft {
 
 struct drafts {
 	GArray *windows, *gaps;
-	uint64_t from, to, slot_ns, next_opening;
+	uint64_t from, to, next_opening;
+	uint64_t slot_ends[DRAFT_SLOTS];
+	unsigned slot;      /* that the replay has come to */
 	size_t size, limit; /* in steps */
 	bool is_whole;
 };

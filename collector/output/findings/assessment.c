@@ -38,7 +38,7 @@ static void note_other_load(const struct analysis *analysis, GPtrArray *notes)
 {
 	const struct critical_path *path = analysis->critical_path;
 	const struct baseline *baseline = &analysis->findings->baseline;
-	double share = (double)path->activity_ns[PATH_PREEMPTED] / (double)MAX(path->length_ns, 1);
+	double share = (double)path->activity_ns[PATH_PREEMPTED] / (double)path_recorded_ns(path);
 
 	if (share >= 0.5 && baseline->simulated_ns <= baseline->wall_ns / 2)
 		g_ptr_array_add(notes,

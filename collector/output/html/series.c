@@ -215,7 +215,7 @@ static json_t *parallelism_json(struct series_set *set, const struct summary *su
 	for (guint i = 0; i < slices->len; i++) {
 		const struct parallelism_slice *slice =
 			&g_array_index(slices, struct parallelism_slice, i);
-		uint64_t length = MAX(slice->end - slice->begin, 1);
+		uint64_t length = MAX(slice->recorded_ns, 1);
 		const uint64_t *ns = slice->state_ns;
 		packed_add(bins, llround(1000 * (double)ns[STATE_RUNNING] / (double)length),
 			   llround(1000 * (double)ns[STATE_PREEMPTED] / (double)length),

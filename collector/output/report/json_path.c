@@ -80,7 +80,7 @@ static json_t *slice_row(const struct summary *summary G_GNUC_UNUSED, const void
 			 unsigned top G_GNUC_UNUSED)
 {
 	const struct parallelism_slice *slice = row;
-	uint64_t length_ns = slice->end - slice->begin;
+	uint64_t length_ns = slice->recorded_ns;
 
 	return json_pack("{so so so so so}", "from_ns", json_measured(slice->begin), "to_ns",
 			 json_measured(slice->end), "running",

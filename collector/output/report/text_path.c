@@ -43,7 +43,7 @@ static int by_time(const void *left, const void *right)
 static void put_parts(const struct text_report *report, const char *label, struct parts parts)
 {
 	struct sheet *sheet = report->sheet;
-	uint64_t length_ns = report->analysis->critical_path->length_ns;
+	uint64_t length_ns = path_recorded_ns(report->analysis->critical_path);
 	unsigned top = report->options->top;
 	const char *text = "";
 
@@ -69,23 +69,22 @@ static void put_parts(const struct text_report *report, const char *label, struc
 
 static void put_activities(const struct text_report *report, const struct critical_path *path)
 {
-	static const char *const names[PATH_ACTIVITY_COUNT] = {
+	static const char *const names[PATH_PAUSED] = {
 		[PATH_RUNNING] = "running",
 		[PATH_PREEMPTED] = "waiting for a core",
 		[PATH_SLEEP] = "asleep",
 		[PATH_IO] = "in I/O",
 		[PATH_UNKNOWN] = "blocked for no known cause",
-		[PATH_PAUSED] = "not recorded",
 	};
 	struct sheet *sheet = report->sheet;
 	const char *text = "";
 
-	for (enum path_activity activity = 0; activity < PATH_ACTIVITY_COUNT; activity++)
-		if (path->activity_ns[activity] > path->length_ns / 200)
+	for (enum path_activity activity = 0; activity < PATH_PAUSED; activity++)
+		if (path->activity_ns[activity] > path_recorded_ns(path) / 200)
 			text = sheet_join(sheet, text, ", ",
 					  sheet_join(sheet, names[activity], " ",
 						     sheet_share(sheet, path->activity_ns[activity],
-								 path->length_ns)));
+								 path_recorded_ns(path))));
 	sheet_gap(sheet);
 	sheet_paragraph(sheet, text_lead(report, "Critical path"), text);
 }
@@ -129,7 +128,9 @@ static struct parts functions_of(const struct text_report *report, const GArray 
 	for (guint i = 0; functions && i < functions->len; i++) {
 		const struct path_function *function =
 			&g_array_index(functions, struct path_function, i);
-		parts_add(&parts, text_function(report, function->function), function->self_ns);
+		if (!g_str_equal(function->function, PATH_NOT_RECORDED))
+			parts_add(&parts, text_function(report, function->function),
+				  function->self_ns);
 	}
 	return parts;
 }
@@ -140,7 +141,7 @@ void text_critical_path(const struct text_report *report)
 	if (report->analysis->findings->baseline.serves)
 		return;
 	const struct critical_path *path = report->analysis->critical_path;
-	if (path->length_ns == 0)
+	if (path->length_ns == path->activity_ns[PATH_PAUSED])
 		return;
 
 	put_activities(report, path);
@@ -149,7 +150,7 @@ void text_critical_path(const struct text_report *report)
 	put_parts(report, "functions", functions_of(report, path->functions));
 }
 
-/* A full block stands for all usable cores. */
+/* A full block stands for all usable cores, and ? for a pause. */
 static const char *sparkline_of(const struct text_report *report, const GArray *slices)
 {
 	static const char *const blocks[] = {"_", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
@@ -161,10 +162,13 @@ static const char *sparkline_of(const struct text_report *report, const GArray *
 	for (guint i = 0; i < slices->len; i++) {
 		const struct parallelism_slice *slice =
 			&g_array_index(slices, struct parallelism_slice, i);
-		double running = (double)slice->state_ns[STATE_RUNNING] /
-				 (double)MAX(slice->end - slice->begin, 1);
+		double running =
+			(double)slice->state_ns[STATE_RUNNING] / (double)MAX(slice->recorded_ns, 1);
 		int height = (int)round(8 * fmin(running / cores, 1));
-		g_string_append(line, (report->sheet->terminal.unicode ? blocks : marks)[height]);
+		g_string_append(line,
+				slice->recorded_ns
+					? (report->sheet->terminal.unicode ? blocks : marks)[height]
+					: "?");
 	}
 	return sheet_styled(report->sheet, STYLE_GREEN,
 			    sheet_keep(report->sheet, g_string_free(line, FALSE)));
