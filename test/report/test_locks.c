@@ -317,3 +317,18 @@ Test(locks, lost_events_make_estimates_and_a_warning)
 	expect_match(shown(report, "locks/0/estimated"), "'acquisitions'");
 	expect_match(shell_ok("$WEFT report t.weft | head -4"), "Warning: Events lost: 1,234");
 }
+
+Test(locks, a_holder_has_one_row_also_where_only_its_site_was_known)
+{
+	struct event *ending;
+
+	script_acquire(a, 0, "cache", "@rebuild cache.c:8");
+	script_wait_ending(b, 10, 20, CALL_pthread_mutex_timedlock, "cache", "lookup", &ending);
+	ending->result = RESULT_TIMED_OUT;
+	script_lock_wait(b, 30, 50, "cache", "lookup");
+	script_release(a, 50, "cache", "rebuild cache.c:9 < main");
+	json_t *report = json_report(script, 100, "");
+
+	cr_assert_eq(json_array_size(at(report, "locks/0/holders")), 1);
+	expect_number(report, "locks/0/holders/0/wait_ns", 30);
+}

@@ -315,6 +315,7 @@ static void finish_rows(struct summary *summary)
 			histogram_clear(&row->holds);
 		}
 		sites_sort(row->waiters);
+		sites_join_partial(summary->tables->sites, row->holders);
 		sites_sort(row->holders);
 	}
 	g_ptr_array_sort(summary->locks, lock_compare);

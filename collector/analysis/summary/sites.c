@@ -1,5 +1,6 @@
 /* Rows by call stack. Two calls on one line differ in address, but a reader sees one site. */
 #include "analysis/summary/table.h"
+#include "symbols/frames.h"
 
 struct sites {
 	const struct definitions *definitions;
@@ -123,6 +124,48 @@ void site_add(struct site_row *site, uint32_t thread_index, uint64_t ns)
 {
 	site_merge(site, &(struct site_row){
 				 .thread_index = thread_index, .count = 1, .ns = ns, .max_ns = ns});
+}
+
+static bool is_partial(const struct sites *sites, const struct site_row *row)
+{
+	return definitions_stack(sites->definitions, row->stack)->extent == STACK_SITE_ONLY;
+}
+
+static char *place_of(const struct sites *sites, const struct site_row *row)
+{
+	const struct frame *site = definitions_site(sites->definitions, row->stack);
+
+	return g_strdup_printf("%u %s %s", site->line, site->function, site->file);
+}
+
+void sites_join_partial(const struct sites *sites, GPtrArray *rows)
+{
+	if (!rows || rows->len < 2)
+		return;
+	/* To NULL where there are several. */
+	g_autoptr(GHashTable) whole_at =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	for (guint i = 0; i < rows->len; i++) {
+		if (is_partial(sites, rows->pdata[i]))
+			continue;
+		char *place = place_of(sites, rows->pdata[i]);
+		g_hash_table_insert(whole_at, place,
+				    g_hash_table_contains(whole_at, place) ? NULL : rows->pdata[i]);
+	}
+	for (guint i = rows->len; i-- > 0;) {
+		const struct site_row *row = rows->pdata[i];
+		/* A wrapper's site says nothing about who called it. */
+		if (!is_partial(sites, row) ||
+		    frame_is_wrapper(definitions_site(sites->definitions, row->stack)))
+			continue;
+		g_autofree char *place = place_of(sites, row);
+		struct site_row *whole = g_hash_table_lookup(whole_at, place);
+		if (whole) {
+			site_merge(whole, row);
+			g_ptr_array_remove_index(rows, i);
+		}
+	}
 }
 
 int site_compare(const struct site_row *a, const struct site_row *b)

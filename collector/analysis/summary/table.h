@@ -45,6 +45,8 @@ uint32_t sites_same_stack(struct sites *sites, uint32_t stack);
 void **sites_slot(struct sites *sites, const void *owner, uint32_t stack, uint32_t variant);
 /* Finds a row in *rows, making it and the array if need be. */
 struct site_row *sites_row(struct sites *sites, GPtrArray **rows, uint32_t stack, uint32_t variant);
+/* Adds a row that has only a call site to the row with its callers, if there is just one. */
+void sites_join_partial(const struct sites *sites, GPtrArray *rows);
 void site_add(struct site_row *site, uint32_t thread_index, uint64_t ns);
 int site_compare(const struct site_row *a, const struct site_row *b);
 /* It accepts NULL. */
