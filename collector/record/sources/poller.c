@@ -74,8 +74,7 @@ struct source *poller_source(struct poller *poller)
 	return &poller->source;
 }
 
-void poller_take_usage(struct poller *poller, struct tracked_thread *thread,
-		       const uint64_t values[static USAGE_VALUE_COUNT])
+void poller_take_usage(struct poller *poller, struct tracked_thread *thread, const uint64_t *values)
 {
 	uint64_t since_start[USAGE_VALUE_COUNT];
 

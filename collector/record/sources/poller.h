@@ -21,9 +21,9 @@ void poller_read_now(struct poller *poller, struct tracked_thread *thread);
 /* At a thread's end: emits its counters, if it could not. */
 void poller_read_last(struct poller *poller, struct tracked_thread *thread);
 
-/* Emit readings, whoever made them. */
+/* Emit readings, whoever made them. A usage has USAGE_VALUE_COUNT values. */
 void poller_take_usage(struct poller *poller, struct tracked_thread *thread,
-		       const uint64_t values[static USAGE_VALUE_COUNT]);
+		       const uint64_t *values);
 void poller_take_counters(struct poller *poller, struct tracked_thread *thread,
 			  const uint64_t *values, size_t count, bool is_own);
 
