@@ -47,7 +47,7 @@ struct count_entry *counts_find_displaced(const struct thread *self, uint64_t ke
 ALWAYS_INLINE bool counts_are_on(const struct thread *self)
 {
 	/* Relaxed: the review may as well come a call later. */
-	return self->counts_inline && likely(thread_is_valid(self)) &&
+	return likely(self->counts_inline) && likely(thread_is_valid(self)) &&
 	       likely(!atomic_load_explicit(&thread_counting(self)->review_due,
 					    memory_order_relaxed));
 }

@@ -137,7 +137,7 @@ EXPORT HOT int pthread_mutex_unlock(pthread_mutex_t *mutex)
 {
 	lock_operation *release = real_function_if_known(&real_unlock);
 
-	if (likely(release) && likely(!group_is_on(GROUP_LOCK) ||
+	if (likely(release) && likely(unlikely(!group_is_on(GROUP_LOCK)) ||
 				      lock_count_release(mutex, mutex_may_be_awaited(mutex))))
 		return release(mutex);
 	return unlock_in_general(mutex);
