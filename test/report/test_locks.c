@@ -172,6 +172,23 @@ Test(locks, a_lock_with_no_holder_in_sight_is_not_called_free)
 	expect_no_match(shell_ok("$WEFT report t.weft"), "was free");
 }
 
+Test(locks, more_detail_is_not_advised_where_every_hold_was_logged)
+{
+	time_out(1000, 3000, "m");
+	json_report(script, 10000, "");
+
+	expect_match(shell_ok("$WEFT report t.weft"), "no holder was seen\n");
+}
+
+Test(locks, more_detail_is_advised_where_the_unknown_holder_may_have_been_counted)
+{
+	time_out(1000, 3000, "m");
+	script_count(a, 4000, CALL_pthread_mutex_lock, "m", 100, RESULT_OK);
+	json_report(script, 10000, "");
+
+	expect_match(shell_ok("$WEFT report t.weft"), "no holder was seen; --detail all");
+}
+
 Test(locks, a_release_names_the_holder_that_earlier_waits_timed_out_on)
 {
 	time_out(1000, 3000, "m");

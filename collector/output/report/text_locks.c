@@ -116,7 +116,7 @@ static void put_lock(const struct text_report *report, const struct lock_row *lo
 	if (lock->unknown_ns > lock->wait_ns / 10)
 		sheet_line(sheet, "      %-10s %4s  no holder was seen%s", "unknown",
 			   sheet_share(sheet, lock->unknown_ns, lock->wait_ns),
-			   lock->is_sampled ? "" : "; --detail all logs every hold");
+			   lock->counted_acquisitions ? "; --detail all logs every hold" : "");
 	if (!lock->is_sampled && (lock->failed_tries > lock->acquisitions / 10 || lock->timeouts))
 		sheet_line(sheet, "      failed tries: %s, timed out: %s",
 			   sheet_count(sheet, lock->failed_tries),
