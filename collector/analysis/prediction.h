@@ -57,6 +57,14 @@ static inline void caveats_add(GArray *caveats, struct caveat caveat)
 	g_array_append_val(caveats, caveat);
 }
 
+static inline bool caveats_have(const GArray *caveats, enum caveat_kind kind)
+{
+	for (guint i = 0; i < caveats->len; i++)
+		if (g_array_index(caveats, struct caveat, i).kind == kind)
+			return true;
+	return false;
+}
+
 /* The run as it was, and its simulation with nothing changed. */
 struct baseline {
 	double wall_ns, simulated_ns; /* both 0 if no thread ran */

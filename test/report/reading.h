@@ -1,6 +1,7 @@
 /* What the report's tests share: writing a script out, and picking values from the JSON. */
 #pragma once
 
+#include "support/assertions.h"
 #include "support/harness.h"
 #include "support/script.h"
 
@@ -25,13 +26,6 @@ char *shown(json_t *json, const char *path);
 	cr_expect(json_is_number(at(json, path)) &&                                                \
 			  json_number_value(at(json, path)) == (double)(expected),                 \
 		  "%s is %s, not %.0f", path, shown(json, path), (double)(expected))
-#define expect_match(text, pattern)                                                                \
-	cr_expect(g_regex_match_simple(pattern, text, G_REGEX_MULTILINE, 0), "no /%s/ in:\n%s",    \
-		  pattern, text)
-#define expect_no_match(text, pattern)                                                             \
-	cr_expect_not(g_regex_match_simple(pattern, text, G_REGEX_MULTILINE, 0), "/%s/ in:\n%s",   \
-		      pattern, text)
-
 /* A COUNT of calls on a lock that were not logged. */
 void script_count(struct actor *actor, uint64_t time, enum call call, const char *lock,
 		  int64_t count, enum call_result result);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <criterion/criterion.h>
+#include <glib.h>
 #include <stdint.h>
 
 #define assert_number(actual, expected)                                                            \
@@ -15,3 +16,10 @@
 		double is = (double)(actual), wanted = (double)(least);                            \
 		cr_assert(is >= wanted, "%s is %.0f, below %.0f", #actual, is, wanted);            \
 	} while (0)
+
+#define expect_match(text, pattern)                                                                \
+	cr_expect(g_regex_match_simple(pattern, text, G_REGEX_MULTILINE, 0), "no /%s/ in:\n%s",    \
+		  pattern, text)
+#define expect_no_match(text, pattern)                                                             \
+	cr_expect_not(g_regex_match_simple(pattern, text, G_REGEX_MULTILINE, 0), "/%s/ in:\n%s",   \
+		      pattern, text)

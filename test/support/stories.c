@@ -117,12 +117,3 @@ struct prediction story_predict(const struct change *change, struct predictor_op
 	trace_close(trace);
 	return prediction;
 }
-
-bool has_caveat(const GArray *caveats, enum caveat_kind kind)
-{
-	for (guint i = 0; i < caveats->len; i++) {
-		if (g_array_index(caveats, struct caveat, i).kind == kind)
-			return true;
-	}
-	return false;
-}

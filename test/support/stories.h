@@ -30,7 +30,6 @@ void story_uneven_barrier(struct story *story);
 
 /* What the predictor itself says of t.weft. */
 struct prediction story_predict(const struct change *change, struct predictor_options options);
-bool has_caveat(const GArray *caveats, enum caveat_kind kind);
 
 json_t *whatif(const char *flags);
 bool has_warning(json_t *answer, const char *part);

@@ -119,7 +119,7 @@ Test(model, is_simulated_in_windows_past_its_limit)
 	struct change change = {.region = "late", .saving = 0.5};
 	g_auto(Prediction) prediction =
 		story_predict(&change, (struct predictor_options){.step_limit = 2000});
-	cr_assert(has_caveat(prediction.assumptions, CAVEAT_WINDOWS));
+	cr_assert(caveats_have(prediction.assumptions, CAVEAT_WINDOWS));
 	cr_assert_float_eq(prediction.speedup, 10 / 7.5, 0.05);
 }
 

@@ -1,5 +1,6 @@
 /* Each inference decides the answer on its own story, says so, and can be switched off. */
 #include "analysis/whatif/plan.h"
+#include "support/assertions.h"
 #include "support/drawn.h"
 #include "support/stories.h"
 
@@ -11,7 +12,7 @@ static void assert_decides(enum inference inference, enum caveat_kind caveat, do
 		&change, (struct predictor_options){.without = INFERENCE_BIT(inference)});
 
 	cr_assert_float_eq(with.speedup, speedup, 0.05, "%g", with.speedup);
-	cr_assert(has_caveat(with.assumptions, caveat));
+	cr_assert(caveats_have(with.assumptions, caveat));
 	cr_assert_not(without.speedup > 1.1, "%g", without.speedup);
 }
 
@@ -45,6 +46,16 @@ Test(inferences, a_sleep_as_long_as_the_run_is_its_deadline)
 	script_region(story.b, 0, MS(1000), "work");
 	story_end(&story, 1000, 1000);
 	assert_decides(BY_DEADLINE, CAVEAT_DEADLINE, 2);
+}
+
+Test(inferences, a_finding_promises_no_shorter_run_under_a_deadline)
+{
+	struct story story = story_begin(4);
+	script_sleep(story.a, 0, MS(1000), "run_for_a_second");
+	story_samples(story.b, 0, 1000, "work");
+	story_end(&story, 1000, 1000);
+	expect_match(json_dumps(member(shell_json("$WEFT report --json t.weft"), "findings"), 0),
+		     "would get about 2.0× the work done in the same time");
 }
 
 Test(tasks, an_inner_task_keeps_the_outer_ones_dependency)

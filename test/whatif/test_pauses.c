@@ -137,7 +137,7 @@ Test(pauses, windows_are_spread_over_what_was_recorded)
 	g_auto(Prediction) halved =
 		story_predict(&(struct change){.region = "second", .saving = 0.5},
 			      (struct predictor_options){.step_limit = 24000});
-	cr_assert(has_caveat(halved.assumptions, CAVEAT_WINDOWS));
+	cr_assert(caveats_have(halved.assumptions, CAVEAT_WINDOWS));
 	cr_assert_float_eq(halved.speedup, 4 / 3.0, 0.12, "%g", halved.speedup);
 }
 

@@ -186,7 +186,9 @@ void say_gain(struct prose *prose, const struct finding *finding)
 
 	say(prose,
 	    prose->analysis->findings->baseline.serves ? " %c%s would give about %s the throughput"
-						       : " %c%s would make the run about %s faster",
+	    : caveats_have(fix->prediction.assumptions, CAVEAT_DEADLINE)
+		    ? " %c%s would get about %s the work done in the same time"
+		    : " %c%s would make the run about %s faster",
 	    g_ascii_toupper(*change), change + 1, phrase_factor(prose, fix->prediction.speedup));
 	if (!g_str_equal(low, high))
 		say(prose, " (%s to %s)", low, high);

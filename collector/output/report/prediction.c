@@ -65,14 +65,6 @@ static json_t *requests_of(const struct answer *answer)
 		is_known ? json_integer((json_int_t)(p99 * prediction->p99_factor)) : json_null());
 }
 
-static bool has_deadline(const GArray *assumptions)
-{
-	for (guint i = 0; i < assumptions->len; i++)
-		if (g_array_index(assumptions, struct caveat, i).kind == CAVEAT_DEADLINE)
-			return true;
-	return false;
-}
-
 static void print_gain(const struct answer *answer)
 {
 	const struct prediction *prediction = answer->prediction;
@@ -87,7 +79,7 @@ static void print_gain(const struct answer *answer)
 	else if (fabs(speedup - 1) < 0.01)
 		printf("  %s: the run would still take about %s\n",
 		       prediction->high < 1.1 ? "no gain" : "probably no gain", after);
-	else if (has_deadline(prediction->assumptions))
+	else if (caveats_have(prediction->assumptions, CAVEAT_DEADLINE))
 		printf("  about %.2f× the work done, in the same %s\n", speedup, before);
 	else
 		printf("  about %.2f× %s: %s instead of %s\n", MAX(speedup, 1 / speedup),
