@@ -151,7 +151,37 @@ Test(pauses, a_hang_is_measured_across_them_and_up_to_the_last)
 	for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
 		script_wait(all[i], 0, SCRIPT_NEVER, CALL_pthread_barrier_wait, "round", "step");
 	script_write(story.script, MS(5000), "t.weft");
-	cr_assert_not_null(strstr(json_dumps(json_find(findings(), "kind", "hang"), 0), "400 ms"));
+	expect_match(json_dumps(json_find(findings(), "kind", "hang"), 0),
+		     "400 ms before the pause.*cannot tell if it went on in the 3.80 s");
+}
+
+Test(pauses, threads_that_finish_in_one_did_not_hang)
+{
+	struct story story = story_begin(4);
+
+	script_gap(story.script, MS(600), MS(700));
+	script_sleep(story.main, 0, MS(599), "main");
+	script_wait(story.a, 0, MS(650), CALL_pthread_barrier_wait, "round", "step");
+	script_wait(story.b, 0, MS(650), CALL_pthread_barrier_wait, "round", "step");
+	script_exit(story.a, MS(660));
+	script_exit(story.b, MS(660));
+	script_sleep(story.main, MS(701), MS(710), "main");
+	script_write(story.script, MS(710), "t.weft");
+	expect_no_match(shell_ok("$WEFT report t.weft"), "seems to hang");
+}
+
+Test(pauses, a_thread_that_ran_in_one_is_in_another_wait_after_it)
+{
+	struct script *script = script_new();
+	struct actor *main = script_thread(script, 0, "main", NULL);
+
+	script_gap(script, MS(200), MS(300));
+	script_wait(main, 0, MS(220), CALL_pthread_barrier_wait, "round", "step");
+	script_values(main, MS(199), EVENT_USAGE, 0, 0, 1, 0);
+	script_wait(main, MS(230), SCRIPT_NEVER, CALL_pthread_barrier_wait, "round", "step");
+	script_values(main, MS(299), EVENT_USAGE, MS(10), 0, 2, 0);
+	script_write(script, MS(500), "t.weft");
+	expect_no_match(shell_ok("$WEFT report t.weft"), "seems to hang");
 }
 
 Test(pauses, shares_are_of_the_recorded_time)

@@ -19,6 +19,7 @@ enum {
 
 struct hang_details {
 	uint64_t ns;
+	uint64_t unseen_ns; /* the pause that followed, in which it was stopped */
 	uint32_t thread_count;
 	bool beside_tickers;
 	struct hang_place {

@@ -208,11 +208,24 @@ static void add_sample(struct evidence *evidence, const struct timeline_thread *
 		sampled->first.end = event->time;
 }
 
+/* A thread that ran during a pause is not in the wait that the pause cut, even at the same place.
+ */
+static void note_cpu_time(struct thread_evidence *thread, const struct event *event)
+{
+	if (event->value_count <= USAGE_CPU_NS || event->values[USAGE_CPU_NS] == USAGE_UNKNOWN)
+		return;
+	if (event->flags & FLAG_CARRIED && event->values[USAGE_CPU_NS] > thread->cpu_ns)
+		thread->last_wait.call = CALL_none;
+	thread->cpu_ns = event->values[USAGE_CPU_NS];
+}
+
 static void on_event(void *context, const struct timeline_thread *thread, int cpu G_GNUC_UNUSED,
 		     const struct event *event)
 {
 	if (event->kind == EVENT_SAMPLE)
 		add_sample(context, thread, event);
+	else if (event->kind == EVENT_USAGE)
+		note_cpu_time(evidence_thread_at(context, thread->index), event);
 	else if (event->kind == EVENT_CALL)
 		evidence_thread_at(context, thread->index)->lowered_priority |=
 			(event->call == CALL_nice || event->call == CALL_setpriority) &&
@@ -282,8 +295,8 @@ struct timeline_observer evidence_observer(struct evidence *evidence)
 		.thread_start = on_thread_start,
 		.thread_end = on_thread_end,
 		.event = on_event,
-		.event_kinds =
-			EVENT_BIT(EVENT_SAMPLE) | EVENT_BIT(EVENT_WAIT_END) | EVENT_BIT(EVENT_CALL),
+		.event_kinds = EVENT_BIT(EVENT_SAMPLE) | EVENT_BIT(EVENT_USAGE) |
+			       EVENT_BIT(EVENT_WAIT_END) | EVENT_BIT(EVENT_CALL),
 		.hold = habits_note_hold,
 		.span = habits_note_span,
 		.request = habits_note_request,

@@ -43,6 +43,7 @@ struct thread_evidence {
 		bool idle;
 	} last_wait;
 	uint64_t timer_ns, last_handover;
+	uint64_t cpu_ns; /* at its latest reading */
 	bool lowered_priority;
 	struct last_wake {
 		uint32_t stack, waker_stack;

@@ -12,12 +12,21 @@ enum {
 };
 
 struct standstill {
-	uint64_t key;   /* the process */
-	uint64_t since; /* when the last of its threads did anything */
-	uint64_t end;   /* when it was stopped */
+	uint64_t key;        /* the process */
+	uint64_t since;      /* when the last of its threads did anything */
+	uint64_t end;        /* when it was stopped */
+	uint64_t seen_until; /* that, or when its last pause began */
 	uint32_t waiting;
 	bool has_ticker, has_work;
 };
+
+/* In a pause, unless that lasted until the program was stopped, it was free to end by itself. */
+static bool has_finished_unseen(const struct summary *summary, const struct thread_row *thread)
+{
+	return thread->seen_until < thread->end &&
+	       (trace_run(summary->trace)->ending == ENDING_EXIT ||
+		gaps_recorded_between(summary->gaps, thread->seen_until, summary->totals.to));
+}
 
 /* One that ends while its thread is still to be seen was only cut by a pause. */
 static const struct last_wait *last_wait_of(const struct search *search,
@@ -25,7 +34,9 @@ static const struct last_wait *last_wait_of(const struct search *search,
 {
 	const struct last_wait *wait =
 		&evidence_of_thread(search->evidence, thread->index)->last_wait;
-	return wait->call != CALL_none && wait->instance.end >= thread->seen_until ? wait : NULL;
+	bool lasted = wait->call != CALL_none && wait->instance.end >= thread->seen_until;
+
+	return lasted && !has_finished_unseen(search->summary, thread) ? wait : NULL;
 }
 
 /* One that lives on timers gets the others nowhere, once it has stopped waking them. */
@@ -89,6 +100,7 @@ static void add_hang(struct search *search, const struct standstill *standstill)
 		suspect_add(search, FINDING_HANG, name, first->stack, first->instance);
 	finding->burden = NEEDS_NOTHING;
 	finding->hang = (struct hang_details){.ns = length_of(search, standstill),
+					      .unseen_ns = standstill->end - standstill->seen_until,
 					      .thread_count = waits->len,
 					      .beside_tickers = standstill->has_ticker};
 	count_places(search, waits, finding->hang.places);
@@ -102,11 +114,6 @@ uint64_t detect_hangs(struct search *search)
 
 	/* At the end of a window, the waits may have been about to end. */
 	if (summary->totals.to < trace_end_time(summary->trace))
-		return 0;
-	/* So they were, if the program went on to finish in a pause. */
-	if (trace_run(summary->trace)->ending == ENDING_EXIT &&
-	    !gaps_recorded_between(summary->gaps, excess(summary->totals.to, 1),
-				   summary->totals.to))
 		return 0;
 	for (guint i = 0; i < summary->all_threads->len; i++) {
 		const struct thread_row *thread = summary->all_threads->pdata[i];
@@ -122,6 +129,7 @@ uint64_t detect_hangs(struct search *search)
 		process->has_ticker |= ticks;
 		process->has_work |= wait && !wait->idle && wait->class != WAIT_JOIN;
 		process->end = MAX(process->end, thread->end);
+		process->seen_until = MAX(process->seen_until, thread->seen_until);
 		process->waiting += wait != NULL;
 	}
 

@@ -50,8 +50,9 @@ void describe_hang(struct prose *prose, const struct finding *finding)
 	const struct hang_details *hang = &finding->hang;
 	uint32_t named = 0;
 
-	say(prose, "%s seems to hang: for its last %s, every thread %swaited with no timeout: ",
+	say(prose, "%s seems to hang: for its last %s%s, every thread %swaited with no timeout: ",
 	    finding->subject, phrase_duration(prose, hang->ns),
+	    hang->unseen_ns ? " before the pause" : "",
 	    hang->beside_tickers ? "that does not merely tick " : "");
 	for (size_t i = 0; i < HANG_PLACES && hang->places[i].thread_count; i++) {
 		const struct hang_place *place = &hang->places[i];
@@ -61,5 +62,10 @@ void describe_hang(struct prose *prose, const struct finding *finding)
 	}
 	if (named < hang->thread_count)
 		say(prose, "; and %u more", hang->thread_count - named);
+	if (hang->unseen_ns)
+		say(prose,
+		    ". weft cannot tell if it went on in the %s after that, which were not "
+		    "recorded",
+		    phrase_duration(prose, hang->unseen_ns));
 	say(prose, ". Look for a way through the code that skips the signal, post or unlock.");
 }
