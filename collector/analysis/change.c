@@ -12,5 +12,6 @@ void change_clear(struct change *change)
 	g_free(change->skipped_calls);
 	g_free(change->prompt_stacks);
 	g_clear_pointer(&change->pool, g_array_unref);
+	g_clear_pointer(&change->namesakes, g_array_unref);
 	*change = (struct change){0};
 }

@@ -20,9 +20,10 @@ struct change {
 	bool *prompt_stacks;     /* by stack: a poll there ends as soon as its cause comes */
 	uint32_t stack_count;    /* of those two */
 
-	GArray *pool;     /* the indexes of like threads, in one process or in several */
-	bool balanced;    /* they share their work equally */
-	uint32_t workers; /* there are this many of them; 0 for as many as there were */
+	GArray *pool;      /* the indexes of like threads, in one process or in several */
+	bool balanced;     /* they share their work equally */
+	GArray *namesakes; /* of that pool's name but not of it: they share in it if they help it */
+	uint32_t workers;  /* there are this many of them; 0 for as many as there were */
 
 	double cores; /* 0: those that the run had */
 	double load;  /* requests arrive this many times as often; 0 for as they did */

@@ -251,9 +251,13 @@ GArray *change_find_pool(const struct summary *summary, const char *typed, GErro
 								     : NULL;
 }
 
-/* Unnamed threads all have the program's name, also a main thread that only waits for the rest. */
-static void drop_bystanders(const struct summary *summary, GArray *threads)
+/*
+ * Unnamed threads all have the program's name, also a main thread that only waits for the rest.
+ * Keeps the busiest pool of several threads in `threads`, and returns the others.
+ */
+static GArray *split_off_namesakes(const struct summary *summary, GArray *threads)
 {
+	GArray *namesakes = g_array_new(false, false, sizeof(uint32_t));
 	const struct pool_row *workers = NULL;
 	guint kept = 0;
 
@@ -265,13 +269,14 @@ static void drop_bystanders(const struct summary *summary, GArray *threads)
 			workers = pool;
 	}
 	for (guint i = 0; i < threads->len; i++) {
-		const struct thread_row *thread =
-			summary_thread(summary, g_array_index(threads, uint32_t, i));
-		if (!workers ||
-		    thread->activity.state_ns[STATE_RUNNING] >= workers->least_running_ns)
-			g_array_index(threads, uint32_t, kept++) = thread->index;
+		uint32_t index = g_array_index(threads, uint32_t, i);
+		if (!workers || summary_thread(summary, index)->pool == workers)
+			g_array_index(threads, uint32_t, kept++) = index;
+		else
+			g_array_append_val(namesakes, index);
 	}
 	g_array_set_size(threads, kept);
+	return namesakes;
 }
 
 bool change_find_balance(const struct summary *summary, const char *typed, struct change *change,
@@ -289,7 +294,7 @@ bool change_find_balance(const struct summary *summary, const char *typed, struc
 	change->pool = change_find_pool(summary, typed, &no_pool);
 	change->balanced = change->pool != NULL;
 	if (change->pool)
-		drop_bystanders(summary, change->pool);
+		change->namesakes = split_off_namesakes(summary, change->pool);
 	return change->balanced ||
 	       fail_usage(error, "%s; and %s", no_barrier->message, no_pool->message);
 }

@@ -37,6 +37,6 @@ MUST_CHECK bool change_stacks_at(const struct definitions *definitions, const ch
  * name or tid. NULL if there are none.
  */
 GArray *change_find_pool(const struct summary *summary, const char *typed, GError **error);
-/* What `--balance` names: sets `balanced_barriers`, or else `pool` and `balanced`. */
+/* What `--balance` names: sets `balanced_barriers`, or else `balanced` and its threads. */
 MUST_CHECK bool change_find_balance(const struct summary *summary, const char *typed,
 				    struct change *change, GError **error);

@@ -164,6 +164,33 @@ Test(replay, a_main_thread_that_only_waits_gets_no_share_of_the_work)
 	assert_speedup("--balance app", 100 / 75.0);
 }
 
+/* The main thread works until it joins. */
+static void write_namesakes(double start, double main_until, double a_end, double b_end)
+{
+	struct script *script = script_new();
+	struct actor *main = script_thread(script, 0, "app", NULL);
+	struct actor *a = script_thread(script, MS(start), "app", main);
+	struct actor *b = script_thread(script, MS(start), "app", main);
+
+	script_exit(a, MS(a_end));
+	script_exit(b, MS(b_end));
+	script_join(main, MS(main_until), MS(b_end), b);
+	script_exit(main, MS(b_end));
+	script_write(script, MS(b_end), "t.weft");
+}
+
+Test(replay, a_main_thread_that_does_a_little_of_the_work_gets_its_share)
+{
+	write_namesakes(0, 30, 300, 300);
+	assert_speedup("--balance app --cores 4", 300 / 210.0);
+}
+
+Test(replay, what_a_main_thread_does_before_the_pool_starts_is_no_help)
+{
+	write_namesakes(50, 50.1, 50.01, 350);
+	assert_speedup("--balance app --cores 4", 350 / 200.0);
+}
+
 Test(replay, barriers)
 {
 	struct story story = story_begin(4);

@@ -2,6 +2,12 @@
 
 #include "analysis/whatif/costs.h"
 #include "base/numbers.h"
+#include "base/search.h"
+
+enum {
+	/* Less than this part of a worker's work is the mere starting and joining of threads. */
+	LEAST_HELP_PART = 50,
+};
 
 /* One thread's work in a round. */
 struct share {
@@ -76,15 +82,70 @@ void balance_barriers(const struct plan *plan, const struct change *change, stru
 	even_out(shares, costs);
 }
 
+/* A stretch in which some of a pool's threads are alive. */
+struct shift {
+	uint64_t begin, end;
+	double most_cpu_ns; /* of any one of them */
+};
+
+static GArray *shifts_of(const struct plan *plan, const GArray *pool)
+{
+	GArray *shifts = g_array_new(false, false, sizeof(struct shift));
+	struct shift *last = NULL;
+
+	EACH_STRAND (strand, plan->window) {
+		const struct graph_thread *thread = graph_thread(plan->graph, strand->thread);
+		if (!costs_name_thread(pool, strand->thread))
+			continue;
+		if (!last || thread->start >= last->end) {
+			g_array_append_vals(shifts, &(struct shift){.begin = thread->start}, 1);
+			last = &g_array_index(shifts, struct shift, shifts->len - 1);
+		}
+		last->end = MAX(last->end, thread->end);
+		last->most_cpu_ns = MAX(last->most_cpu_ns, strand->cpu_ns);
+	}
+	return shifts;
+}
+
+static double part_in_shifts(const GArray *shifts, uint64_t begin, uint64_t end)
+{
+	const struct shift *all = (const void *)shifts->data;
+	uint64_t ns = 0;
+
+	for (guint i = FIRST_WHERE(j, shifts->len, all[j].end > begin);
+	     i < shifts->len && all[i].begin < end; i++)
+		ns += excess(MIN(all[i].end, end), MAX(all[i].begin, begin));
+	return ns ? (double)ns / (double)(end - begin) : 0;
+}
+
+static bool helps_during(const struct plan *plan, const struct strand *strand, const GArray *shifts)
+{
+	uint64_t burst_begin =
+		MAX(graph_thread(plan->graph, strand->thread)->start, plan->window->begin);
+	double help_ns = 0, work_ns = 0;
+
+	EACH_STEP (i, strand) {
+		const struct step *step = window_step(plan->window, i);
+		help_ns += step->cpu_ns * part_in_shifts(shifts, burst_begin, step->begin);
+		burst_begin = step->end;
+	}
+	for (guint i = 0; i < shifts->len; i++)
+		work_ns += g_array_index(shifts, struct shift, i).most_cpu_ns;
+	return help_ns > work_ns / LEAST_HELP_PART;
+}
+
 /* Those that are alive at one time make a round. */
 void balance_pool(const struct plan *plan, const struct change *change, struct cost *costs)
 {
 	g_autoptr(GArray) shares = g_array_new(false, false, sizeof(struct share));
+	g_autoptr(GArray) shifts = shifts_of(plan, change->pool);
 	uint64_t round = 0, round_end = 0;
 
 	EACH_STRAND (strand, plan->window) {
 		const struct graph_thread *thread = graph_thread(plan->graph, strand->thread);
-		if (!costs_name_thread(change->pool, strand->thread))
+		if (!costs_name_thread(change->pool, strand->thread) &&
+		    !(costs_name_thread(change->namesakes, strand->thread) &&
+		      helps_during(plan, strand, shifts)))
 			continue;
 		round += thread->start >= round_end;
 		round_end = MAX(round_end, thread->end);
