@@ -80,6 +80,11 @@ static inline int unlock(void *mutex)
 	return ((lock_operation *)real_function(&real_unlock, "pthread_mutex_unlock", NULL))(mutex);
 }
 
+static __attribute__((noinline)) int lock_unrecorded(pthread_mutex_t *mutex)
+{
+	return REAL(pthread_mutex_lock)(mutex);
+}
+
 /* This and its twin for unlocking are reached by tail calls, so their caller is the wrapper's. */
 static HOT __attribute__((noinline)) int lock_in_general(pthread_mutex_t *mutex)
 {
@@ -94,7 +99,9 @@ EXPORT HOT int pthread_mutex_lock(pthread_mutex_t *mutex)
 {
 	lock_operation *try_lock = real_function_if_known(&real_trylock);
 
-	if (unlikely(!group_is_on(GROUP_LOCK) || !try_lock))
+	if (unlikely(!group_is_on(GROUP_LOCK)))
+		return lock_unrecorded(mutex);
+	if (unlikely(!try_lock))
 		return lock_in_general(mutex);
 
 	struct thread *self = current_thread;
