@@ -35,7 +35,7 @@ static void on_span(void *context, const struct span *span)
 	     i < meter->slices->len; i++) {
 		struct parallelism_slice *slice =
 			&g_array_index(meter->slices, struct parallelism_slice, i);
-		uint64_t ns = excess(MIN(span->end, slice->end), MAX(span->begin, slice->begin));
+		uint64_t ns = overlap_of(span->begin, span->end, slice->begin, slice->end);
 		slice->state_ns[span->state] += ns;
 		if (span->end <= slice->end)
 			break;
@@ -49,7 +49,7 @@ static void on_gap(void *context, uint64_t begin, uint64_t end)
 	for (guint i = 0; i < slices->len; i++) {
 		struct parallelism_slice *slice =
 			&g_array_index(slices, struct parallelism_slice, i);
-		slice->recorded_ns -= excess(MIN(end, slice->end), MAX(begin, slice->begin));
+		slice->recorded_ns -= overlap_of(begin, end, slice->begin, slice->end);
 	}
 }
 

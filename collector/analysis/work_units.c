@@ -214,8 +214,7 @@ static uint64_t cover_stretches(struct unit_cutter *cutter, struct worker *worke
 {
 	uint64_t covered = 0;
 	for (const struct stretch *stretch; (stretch = g_queue_peek_head(&worker->stretches));) {
-		uint64_t ns =
-			excess(MIN(stretch->end, span->end), MAX(stretch->begin, span->begin));
+		uint64_t ns = overlap_of(stretch->begin, stretch->end, span->begin, span->end);
 		if (is_work && ns)
 			add_running(stretch->unit, span->cpu, ns);
 		covered += ns;

@@ -11,6 +11,13 @@ static inline uint64_t excess(uint64_t value, uint64_t over)
 	return value > over ? value - over : 0;
 }
 
+/* How much two intervals have in common. */
+static inline uint64_t overlap_of(uint64_t begin, uint64_t end, uint64_t other_begin,
+				  uint64_t other_end)
+{
+	return excess(MIN(end, other_end), MAX(begin, other_begin));
+}
+
 /* value * part / whole, where part <= whole. */
 static inline uint64_t part_of(uint64_t value, uint64_t part, uint64_t whole)
 {

@@ -114,7 +114,7 @@ static double part_in_shifts(const GArray *shifts, uint64_t begin, uint64_t end)
 
 	for (guint i = FIRST_WHERE(j, shifts->len, all[j].end > begin);
 	     i < shifts->len && all[i].begin < end; i++)
-		ns += excess(MIN(all[i].end, end), MAX(all[i].begin, begin));
+		ns += overlap_of(all[i].begin, all[i].end, begin, end);
 	return ns ? (double)ns / (double)(end - begin) : 0;
 }
 
